@@ -1,0 +1,51 @@
+import type { Schedule } from '../schedule/schedule.ts'
+
+/** A loop as it was asked for, read and checked. */
+export interface LoopSpec {
+  /** Lower case; `default` for the unnamed loop. */
+  name: string
+  prompt: string
+  schedule: Schedule
+  times?: number
+  forMs?: number
+  budget?: number
+  until?: string
+  forever?: boolean
+  now?: boolean
+  /** Also set by `onChange`. */
+  quiet?: boolean
+  onChange?: boolean
+}
+
+/** A loop asked for by a program: the options of `/loop` as fields. */
+export interface LoopRequest {
+  prompt: string
+  /** Any schedule that `/loop` reads: `5m`, `daily 09:00`, `auto`. */
+  interval?: string
+  cron?: string
+  name?: string
+  times?: number
+  for?: string
+  budget?: number | string
+  until?: string
+  forever?: boolean
+  now?: boolean
+  align?: boolean
+  tz?: string
+  quiet?: boolean
+  onChange?: boolean
+}
+
+export type LoopAction = 'cancel' | 'pause' | 'resume' | 'run'
+
+export type Command =
+  | { type: 'loop.start'; spec: LoopSpec }
+  | { type: 'loop.status' | 'loop.history'; name?: string }
+  | { type: 'loop.control'; action: LoopAction; name?: string }
+  | { type: 'outerloop.status' }
+  | { type: 'outerloop.set'; enabled?: boolean; maxContinuations?: number }
+  | { type: 'approval.list' }
+  | { type: 'approval.answer'; id: string; answer: 'approve' | 'always' | 'deny' }
+  | { type: 'stop' | 'new' }
+  /** Changes nothing: help, a usage text or an error. */
+  | { type: 'reply'; text: string }

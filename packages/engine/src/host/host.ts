@@ -1,0 +1,59 @@
+import type { Inbound } from '../api.ts'
+import type { EngineTool, Usage } from '../turns/agent.ts'
+
+export interface ClientMessage {
+  role: 'system' | 'user' | 'assistant'
+  content: string
+}
+
+/** How a user's turn ended, for a host that ran it. */
+export type HostedResult =
+  /** `conversation`, with this reply, becomes the history of later ticks and continuations. */
+  | { outcome: 'replied'; text: string; usage?: Usage; conversation?: ClientMessage[] }
+  /** Frees the session and decides nothing: the client's tool calls, a disconnect, an error. */
+  | { outcome: 'undecided'; usage?: Usage }
+
+/** For a Chat Completions proxy, which can hold a user's turn back but cannot push to its client. */
+export interface ChatProxy {
+  /** False with no loop, no unseen reply and the outer loop off: let the request pass untouched. */
+  isEngaged(sessionId: string): Promise<boolean>
+  /**
+   * Applies a command and returns its reply, followed by the replies that the client has not seen.
+   * `conversation` is what came before the command. Undefined if the text is not a command.
+   */
+  command(inbound: Inbound, conversation: ClientMessage[]): Promise<string | undefined>
+  /**
+   * Records that the user wrote, and resolves when it is their turn. Empty text means that the
+   * client only returns tool results. Rejects if `signal` aborts first.
+   */
+  begin(inbound: Inbound, signal: AbortSignal): Promise<ProxiedTurn>
+}
+
+export interface ProxiedTurn {
+  /** Text for the system prompt, while the outer loop is on. */
+  readonly guidance?: string
+  /** Replies and notices that the client has not seen. They open this response. */
+  readonly unseen: string[]
+  /** Aborts on `/stop`, `/new`, the turn timeout and shutdown. */
+  readonly signal: AbortSignal
+  /** Frees the session; call it on every path. `shown` says that the client received `unseen`. */
+  end(result: HostedResult, shown: boolean): Promise<void>
+  /** After `end`: each continuation's reply or notice, until the chain stops. Empty if none began. */
+  followUps(signal: AbortSignal): AsyncIterable<string>
+}
+
+/** For a host such as OpenClaw, which runs and queues user turns without asking. */
+export interface Host {
+  /** A real message arrived: it interrupts the chain and counts as attendance. */
+  userWrote(inbound: Inbound): Promise<void>
+  /** May queue a continuation. `inbound.text` is the user's request; a repeated `inbound.key` is dropped. */
+  userTurnEnded(inbound: Inbound, result: HostedResult): Promise<void>
+  /** The host's own `/stop` or `/new`. The chat is told only if a loop was affected. */
+  interrupt(sessionId: string, command: 'stop' | 'new'): Promise<void>
+  /** The history was compacted, so the next continuation restates its task. */
+  compacted(sessionId: string): Promise<void>
+  /** Text for the system prompt, while the outer loop is on for this agent. */
+  guidance(agentId: string): Promise<string | undefined>
+  /** The engine's tools for a user's turn. Ticks and continuations bring their own. */
+  tools(sessionId: string): EngineTool[]
+}

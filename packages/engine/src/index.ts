@@ -1,0 +1,35 @@
+export type { Engine, EngineOptions, Inbound, Page, Receipt } from './api.ts'
+export { backoff, type Clock, DAY, HOUR, MINUTE, SECOND, sleep, systemClock } from './clock.ts'
+export type { LoopAction, LoopRequest } from './commands/command.ts'
+export type { Button, Channel, Delivery, Destination, Outgoing, Route } from './delivery/channel.ts'
+export { type ErrorCode, LoopgateError, messageOf } from './errors.ts'
+export type {
+  ApprovalView,
+  ChainLog,
+  DayUsage,
+  EngineEvent,
+  LoopView,
+  Message,
+  Run,
+  RunOutcome,
+} from './events/event.ts'
+export type { ClientMessage, HostedResult, ProxiedTurn } from './host/host.ts'
+export type { Json } from './json.ts'
+export { limits } from './limits.ts'
+export { consoleLogger, type Logger } from './logger.ts'
+export type { Rules } from './rules.ts'
+export type { Store } from './store/store.ts'
+export type {
+  Agent,
+  EngineTool,
+  FailureKind,
+  HistoryEntry,
+  Memory,
+  ObservedCall,
+  Origin,
+  ToolCall,
+  ToolDefinition,
+  Turn,
+  TurnResult,
+  Usage,
+} from './turns/agent.ts'

@@ -1,0 +1,9 @@
+export const limits = {
+  promptCharacters: 16_000,
+  messageCharacters: 100_000,
+  idCharacters: 256,
+  waitingMessages: 100,
+  loopsPerSession: 10,
+  maxContinuations: 20,
+  modelSteps: 20,
+} as const

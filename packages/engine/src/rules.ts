@@ -1,0 +1,41 @@
+import { DAY, MINUTE, SECOND } from './clock.ts'
+
+/** The operator's settings for loops and chains. */
+export interface Rules {
+  /** IANA zone for clock times and for the midnight that resets the daily ceiling. */
+  timezone: string
+  /** Treat every interval as `--align` wherever cron can keep its period. */
+  align: boolean
+  keywords: 'signal' | 'anywhere' | 'off'
+  endNote: boolean
+  minIntervalMs: number
+  unattendedTicks: number
+  dailyTokens: number
+  turnTimeoutMs: number
+  /** Turns that one process runs at a time. */
+  concurrency: number
+  retentionMs: number
+  /** What an agent has until `/outerloop` changes it. */
+  outerLoop: OuterLoopSettings
+}
+
+export interface OuterLoopSettings {
+  enabled: boolean
+  maxContinuations: number
+}
+
+export function withDefaults(given: Partial<Rules> = {}): Rules {
+  return {
+    timezone: given.timezone ?? Intl.DateTimeFormat().resolvedOptions().timeZone ?? 'UTC',
+    align: given.align ?? false,
+    keywords: given.keywords ?? 'signal',
+    endNote: given.endNote ?? true,
+    minIntervalMs: given.minIntervalMs ?? SECOND,
+    unattendedTicks: given.unattendedTicks ?? 300,
+    dailyTokens: given.dailyTokens ?? 5_000_000,
+    turnTimeoutMs: given.turnTimeoutMs ?? 10 * MINUTE,
+    concurrency: given.concurrency ?? 32,
+    retentionMs: given.retentionMs ?? 30 * DAY,
+    outerLoop: given.outerLoop ?? { enabled: false, maxContinuations: 3 },
+  }
+}

@@ -1,0 +1,137 @@
+import type { DayUsage } from '../events/event.ts'
+
+/**
+ * Keeps the engine's state. Its members belong to the engine and change with it: programs get a
+ * store from `openStore` and only pass it on.
+ */
+export interface Store {
+  /** Whether other processes may write too. */
+  readonly shared: boolean
+  /** Names this process in its claims. It changes when the lease is lost. */
+  readonly workerId: string
+  /** Takes a lease, keeps it alive, and from then on tells `peer` what other workers do. */
+  join(peer: Peer): Promise<void>
+  /** Runs `decide` with exclusive hold of the sessions it locks, then writes its changes, all or none. */
+  transact(decide: (transaction: Transaction) => Promise<Changes>): Promise<void>
+  /** One query for all that the timer needs. */
+  horizon(): Promise<Horizon>
+  readSessions(ids: string[]): Promise<StoredSession[]>
+  /** Sessions on a list, by id in byte order, from `from` on. `search` is a plain lower-case substring. */
+  listSessions(query: ListQuery): Promise<StoredSession[]>
+  readValues(keys: string[]): Promise<Map<string, string>>
+  readJournal(query: JournalQuery): Promise<JournalRow[]>
+  readUsage(fromDay: string): Promise<DayUsage[]>
+  depths(): Promise<{ waitingTurns: number; undelivered: number }>
+  /**
+   * Looks at the `limit` oldest journal rows and expiring values, and deletes those from before
+   * `before`. Returns the data of the deleted rows whose topic is `chain`.
+   */
+  prune(before: number, limit: number): Promise<string[]>
+  /** Waits until this worker alone holds `name`. Undefined if `signal` aborts first. */
+  acquire(name: string, signal: AbortSignal): Promise<HeldLock | undefined>
+  /** Gives up the lease and closes. Safe to repeat. */
+  close(): Promise<void>
+}
+
+export interface Peer {
+  /** Another worker committed. Also called, with `{}`, when such news may have been missed. */
+  onNews(news: News): void
+  /** A worker's lease ran out, or signals may have been missed: claims need checking. */
+  onDoubt(): void
+  /** This worker's lease ran out, and `workerId` is new. Its running work is void. */
+  onLeaseLost(): void
+}
+
+export interface News {
+  /** Turns that must abort, and proxied turns that may begin, wherever they run. */
+  abort?: string[]
+  begin?: string[]
+}
+
+export interface HeldLock {
+  lost: AbortSignal
+  release(): Promise<void>
+}
+
+export interface Transaction {
+  /** Waits for each session, also one that has no row yet, and returns those that exist. */
+  lock(ids: string[]): Promise<StoredSession[]>
+  /** The earliest sessions with `from <= column <= to`, skipping those that another worker has locked. */
+  lockDue(column: DueColumn, from: number, to: number, limit: number): Promise<StoredSession[]>
+  readValues(keys: string[]): Promise<Map<string, string>>
+  /** Every session in which a worker holds a claim, and the workers whose lease is good. */
+  readClaims(): Promise<{ sessionIds: string[]; liveWorkers: string[] }>
+}
+
+export type DueColumn = 'turnAt' | 'wakeAt'
+
+export interface StoredSession {
+  id: string
+  /** JSON, opaque to the store. */
+  state: string
+}
+
+export interface SessionRow extends StoredSession {
+  /** When a turn can start. Negative for turns that go before ticks. */
+  turnAt: number | null
+  /** When something other than a turn needs doing. */
+  wakeAt: number | null
+  claimed: boolean
+  waitingTurns: number
+  undelivered: number
+}
+
+export type ListName = 'loops' | 'approvals'
+
+export interface ListQuery {
+  list: ListName
+  from: string
+  search?: string
+  limit: number
+}
+
+export interface JournalEntry {
+  sessionId: string
+  topic: string
+  at: number
+  /** JSON, opaque to the store. */
+  data: string
+}
+
+/** Ids rise in commit order, also between workers, and are never used again. */
+export interface JournalRow extends JournalEntry {
+  id: number
+}
+
+export interface JournalQuery {
+  sessionId?: string
+  /** Without a session, only `chain` is indexed. */
+  topic?: string
+  /** With `after`, oldest first. Otherwise newest first, below `before`. */
+  after?: number
+  before?: number
+  limit: number
+}
+
+/** Each session, value and listing appears at most once. */
+export interface Changes {
+  sessions: SessionRow[]
+  journal: JournalEntry[]
+  /** A null value deletes. One with `at` is pruned like the journal. */
+  values: { key: string; value: string | null; at?: number }[]
+  /** A null `search` takes the session off the list. */
+  listings: { list: ListName; sessionId: string; search: string | null }[]
+  /** Added to the stored totals. */
+  usage: DayUsage[]
+  /** Journal rows that change session, before `journal` is added. */
+  renames: { from: string; to: string }[]
+  /** For the other workers, once the commit is made. */
+  news: News
+}
+
+export interface Horizon {
+  turnAt: number | null
+  wakeAt: number | null
+  /** The time of the oldest thing that `prune` would look at. */
+  oldestAt: number | null
+}
