@@ -1,0 +1,5 @@
+export { type AgentOptions, type BuiltInAgent, createAgent } from './agent.ts'
+export { type Check, checkMcp, checkModel } from './checks.ts'
+export { type McpServers, readMcpConfig } from './mcp/config.ts'
+export { createModel, type Model, type ModelSettings } from './model/model.ts'
+export { reminderAgent } from './reminder.ts'
