@@ -1,0 +1,54 @@
+import { cpSync, existsSync, readdirSync, rmSync } from 'node:fs'
+import { join } from 'node:path'
+import { defineConfig, type Rolldown, type UserConfig } from 'tsdown'
+
+/** Removes the last build's files only after the new ones exist: tests may be starting gateways. */
+const prune: Rolldown.Plugin = {
+  name: 'prune',
+  writeBundle({ dir = '' }, bundle) {
+    for (const file of readdirSync(dir)) if (!(file in bundle)) rmSync(join(dir, file))
+  },
+}
+
+const dashboard: Rolldown.Plugin = {
+  name: 'dashboard',
+  writeBundle() {
+    rmSync('dist/dashboard', { recursive: true, force: true })
+    if (existsSync('apps/dashboard/dist')) {
+      cpSync('apps/dashboard/dist', 'dist/dashboard', { recursive: true })
+    }
+  },
+}
+
+const shared: UserConfig = {
+  platform: 'node',
+  target: 'node20.19',
+  tsconfig: 'tsconfig.build.json',
+  fixedExtension: false,
+  clean: false,
+  report: false,
+}
+
+export default defineConfig([
+  {
+    ...shared,
+    name: 'cli',
+    entry: { loopgate: 'apps/cli/src/main.ts' },
+    outDir: 'dist/cli',
+    dts: false,
+    // Nobody hands objects to the command, so it takes these in too: it starts faster and smaller.
+    deps: { alwaysBundle: [/^(ai|hono|@opentelemetry\/api)(\/|$)/], onlyBundle: false },
+    plugins: [prune, dashboard],
+  },
+  {
+    ...shared,
+    name: 'lib',
+    // One build for all five, so that they share one copy of the engine. The root package's
+    // dependencies stay outside, because users pass in objects made by their own copies.
+    entry: ['apps/cli/src/exports/*.ts'],
+    outDir: 'dist/lib',
+    dts: true,
+    deps: { onlyBundle: false },
+    plugins: [prune],
+  },
+])
