@@ -1,0 +1,257 @@
+import { EventEmitter, once } from 'node:events'
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
+import type { AddressInfo } from 'node:net'
+import { text as readText } from 'node:stream/consumers'
+import type { Message, Update } from 'grammy/types'
+import { checkCommands, checkMessage, demand, type Params, Refusal } from './telegram-rules.ts'
+import { chatOf, entitiesIn, messageAt, type Place, userOf } from './telegram-updates.ts'
+
+export { type Place, Refusal }
+
+export interface Sent {
+  chat: number
+  topic?: number
+  /** As a user sees it. */
+  text: string
+  buttons: { label: string; data: string }[]
+  params: Params
+  message: Message
+}
+
+export interface Call {
+  method: string
+  params: Params
+  /** Absent until it is answered. */
+  status?: number
+}
+
+/** Runs before a method. Throw a `Refusal`, return `'drop'` to cut the connection, or stall. */
+export type Interceptor = (call: Call) => unknown
+
+export interface FakeTelegramOptions {
+  token?: string
+  /** Messages and typing signs taken in any one second; more get a 429. Default: no limit. */
+  perSecond?: number
+}
+
+/** A strict Bot API on loopback. Pass `url` as the API root. */
+export class FakeTelegram {
+  url = ''
+  readonly token: string
+  readonly me = {
+    id: 999,
+    is_bot: true,
+    first_name: 'Loopgate',
+    username: 'LoopBot',
+    can_join_groups: true,
+    can_read_all_group_messages: false,
+  }
+  readonly calls: Call[] = []
+  readonly sent: Sent[] = []
+  /** Updates that no `getUpdates` has confirmed. */
+  pending: Update[] = []
+  commands: NonNullable<Params['commands']> = []
+  webhook?: { url: string; secret?: string }
+  intercept?: Interceptor
+  nextUpdateId = 1000
+  /** Chats (`'-5'`) and topics (`'-5:7'`) that take no messages. */
+  readonly unreachable = new Map<string, Refusal>()
+
+  readonly #server = createServer((request, response) => void this.#serve(request, response))
+  readonly #changes = new EventEmitter().setMaxListeners(0)
+  readonly #openQueries = new Set<string>()
+  readonly #perSecond: number
+  #recent: number[] = []
+  #nextMessageId = 1
+  #poller?: ServerResponse
+
+  private constructor({ token = '999:fake-token', perSecond = Infinity }: FakeTelegramOptions) {
+    this.token = token
+    this.#perSecond = perSecond
+  }
+
+  static async start(options: FakeTelegramOptions = {}): Promise<FakeTelegram> {
+    const fake = new FakeTelegram(options)
+    await once(fake.#server.listen(0, '127.0.0.1'), 'listening')
+    fake.url = `http://127.0.0.1:${(fake.#server.address() as AddressInfo).port}`
+    return fake
+  }
+
+  async close(): Promise<void> {
+    this.#server.closeAllConnections()
+    await new Promise((resolve) => this.#server.close(resolve))
+  }
+
+  /** A user writes. `fields` add to the message or replace its parts. */
+  write(text: string | undefined, place: Place = {}, fields: object = {}): Update {
+    const typed = text === undefined ? {} : { text, entities: entitiesIn(text) }
+    return this.push({
+      message: { ...messageAt(place, this.#nextMessageId++), ...typed, ...fields },
+    })
+  }
+
+  /** A user presses a button under `sent`. */
+  press(sent: Pick<Sent, 'message'>, data: string, user = 111): Update {
+    const id = `query-${this.nextUpdateId}`
+    this.#openQueries.add(id)
+    const from = userOf({ user })
+    return this.push({
+      callback_query: { id, from, chat_instance: '1', message: sent.message, data },
+    })
+  }
+
+  /** Queues any update. One that has an `update_id` is delivered again. */
+  push(fields: object): Update {
+    const update = { update_id: this.nextUpdateId++, ...fields }
+    this.pending.push(update)
+    this.#changes.emit('change')
+    return update
+  }
+
+  /** Resolves with the first truthy result, trying again after each request or update. */
+  async until<T>(condition: () => T): Promise<NonNullable<T>> {
+    for (;;) {
+      const result = condition()
+      if (result) return result
+      await once(this.#changes, 'change')
+    }
+  }
+
+  /** Resolves once the bot has confirmed every update so far. */
+  async confirmed(): Promise<void> {
+    await this.until(() => this.pending.length === 0)
+  }
+
+  callsOf(method: string): Call[] {
+    return this.calls.filter((call) => call.method === method)
+  }
+
+  async #serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const [, credential, method = ''] = new URL(request.url!, this.url).pathname.split('/')
+    const call: Call = { method, params: {} }
+    let body: object
+    try {
+      call.params = JSON.parse((await readText(request)) || '{}')
+      this.calls.push(call)
+      this.#changes.emit('change')
+      if (credential !== `bot${this.token}`) throw new Refusal(401, 'Unauthorized')
+      if ((await this.intercept?.(call)) === 'drop') return void response.destroy()
+      body = { ok: true, result: await this.#run(call, response) }
+      call.status = 200
+    } catch (error) {
+      const { code, message, parameters } =
+        error instanceof Refusal ? error : new Refusal(400, `Bad Request: ${error}`)
+      body = { ok: false, error_code: code, description: message, parameters }
+      call.status = code
+    }
+    response.writeHead(call.status, { 'content-type': 'application/json' })
+    response.end(JSON.stringify(body))
+    this.#changes.emit('change')
+  }
+
+  #run({ method, params }: Call, response: ServerResponse): unknown {
+    switch (method) {
+      case 'getMe':
+        return this.me
+      case 'getUpdates':
+        return this.#getUpdates(params, response)
+      case 'sendMessage':
+        return this.#sendMessage(params)
+      case 'sendChatAction':
+        this.#admit(params)
+        return true
+      case 'editMessageText': {
+        const sent = this.sent.find(({ message }) => message.message_id === params.message_id)
+        demand(sent, 'message to edit not found')
+        sent.text = checkMessage(params)
+        return { ...sent.message, text: sent.text }
+      }
+      case 'answerCallbackQuery':
+        demand((params.text ?? '').length <= 200, 'MESSAGE_TOO_LONG')
+        demand(this.#openQueries.delete(params.callback_query_id!), 'query is too old')
+        return true
+      case 'setMyCommands':
+        checkCommands(params.commands!)
+        this.commands = params.commands!
+        return true
+      case 'getMyCommands':
+        return this.commands
+      case 'setWebhook':
+        demand(/^[\w-]{1,256}$/.test(params.secret_token ?? 'none'), 'secret token is invalid')
+        demand(params.url?.startsWith('https://'), 'bad webhook: An HTTPS URL must be provided')
+        this.webhook = { url: params.url!, secret: params.secret_token }
+        return true
+      case 'deleteWebhook':
+        this.webhook = undefined
+        if (params.drop_pending_updates) this.pending = []
+        return true
+      case 'getWebhookInfo':
+        return { url: this.webhook?.url ?? '', pending_update_count: this.pending.length }
+      case 'getChat':
+        return chatOf({ chat: Number(params.chat_id) })
+      case 'deleteMessage':
+      case 'deleteMyCommands':
+      case 'editMessageReplyMarkup':
+      case 'setMessageReaction':
+        return true
+      default:
+        throw new Refusal(404, 'Not Found')
+    }
+  }
+
+  async #getUpdates(params: Params, response: ServerResponse): Promise<Update[]> {
+    if (this.webhook) {
+      throw new Refusal(409, "Conflict: can't use getUpdates method while webhook is active")
+    }
+    const { offset = 0, limit = 100, timeout = 0, allowed_updates: kinds } = params
+    this.#poller = response
+    let over = timeout === 0
+    const end = (): void => {
+      over = true
+      this.#changes.emit('change')
+    }
+    const timer = setTimeout(end, timeout * 1000)
+    response.once('close', end)
+    const unconfirmed = (update: Update): boolean => update.update_id >= offset
+    const wanted = (update: Update): boolean => !kinds?.length || kinds.some((k) => k in update)
+    this.pending = this.pending.filter(unconfirmed)
+    this.#changes.emit('change')
+    await this.until(() => over || this.#poller !== response || this.pending.some(wanted))
+    clearTimeout(timer)
+    if (this.#poller !== response) {
+      throw new Refusal(409, 'Conflict: terminated by other getUpdates request')
+    }
+    return this.pending.filter(wanted).slice(0, limit)
+  }
+
+  #sendMessage(params: Params): Message {
+    const text = checkMessage(params)
+    const place = this.#admit(params)
+    const message = { ...messageAt(place, this.#nextMessageId++), from: this.me, text }
+    const buttons = (params.reply_markup?.inline_keyboard ?? []).flat().map((button) => ({
+      label: button.text,
+      data: 'callback_data' in button ? button.callback_data : '',
+    }))
+    this.sent.push({ ...place, text, buttons, params, message })
+    return message
+  }
+
+  #admit(params: Params): { chat: number; topic?: number } {
+    const chat = Number(params.chat_id)
+    const topic = params.message_thread_id
+    demand(chat, 'chat not found')
+    // The General topic has the id 1, and must be addressed without it.
+    demand(topic !== 1, 'message thread not found')
+    const refusal = this.unreachable.get(`${chat}`) ?? this.unreachable.get(`${chat}:${topic}`)
+    if (refusal) throw refusal
+    const now = performance.now()
+    this.#recent = this.#recent.filter((at) => at > now - 1000)
+    if (this.#recent.length >= this.#perSecond) throw tooManyRequests(1)
+    this.#recent.push(now)
+    return { chat, topic }
+  }
+}
+
+export function tooManyRequests(seconds: number): Refusal {
+  return new Refusal(429, `Too Many Requests: retry after ${seconds}`, { retry_after: seconds })
+}
