@@ -1,0 +1,51 @@
+import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi'
+import type { Engine } from '@loopgate/engine'
+import { json, jsonBody, pageQuery, refusals, sessionFilter, sessionParams } from './describe.ts'
+import { approvalSchema, next } from './schemas.ts'
+
+const tags = ['Approvals']
+const page = z.object({ approvals: z.array(approvalSchema), next })
+
+const list = createRoute({
+  method: 'get',
+  path: '/api/approvals',
+  operationId: 'listApprovals',
+  summary: 'List the tool calls that wait for an answer',
+  tags,
+  request: { query: z.object({ sessionId: sessionFilter, ...pageQuery(100) }) },
+  responses: { 200: json('A page', page), ...refusals },
+})
+
+const answer = createRoute({
+  method: 'post',
+  path: '/api/sessions/{sessionId}/approvals/{id}',
+  operationId: 'answerApproval',
+  summary: 'Approve or deny a waiting tool call',
+  tags,
+  request: {
+    params: sessionParams.extend({ id: z.string() }),
+    body: jsonBody(
+      '`always` also approves the same call in later ticks of the loop',
+      z.object({ answer: z.enum(['approve', 'always', 'deny']) }),
+    ),
+  },
+  responses: { 200: json('The answered request', approvalSchema), ...refusals },
+})
+
+export function addApprovals(app: OpenAPIHono, { approvals }: Engine): void {
+  // The annotations keep Hono's types from unfolding the recursive type of `input`.
+  app.openapi(list, async (c) => {
+    const waiting: z.infer<typeof page> = await approvals.list(c.req.valid('query'))
+    return c.json(waiting, 200)
+  })
+
+  app.openapi(answer, async (c) => {
+    const { sessionId, id } = c.req.valid('param')
+    const answered: z.infer<typeof approvalSchema> = await approvals.answer(
+      sessionId,
+      id,
+      c.req.valid('json').answer,
+    )
+    return c.json(answered, 200)
+  })
+}

@@ -1,0 +1,59 @@
+import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi'
+import type { Clock, Engine, EngineEvent } from '@loopgate/engine'
+import { liveBody, SSE_HEADERS, SSE_KEEP_ALIVE } from '../live-body.ts'
+import { refusals, sessionFilter } from './describe.ts'
+
+const eventId = z
+  .string()
+  .regex(/^\d{0,15}$/, 'expected the id of an event')
+  .optional()
+
+const stream = createRoute({
+  method: 'get',
+  path: '/api/events',
+  operationId: 'streamEvents',
+  summary: 'Follow messages, runs, loops, chains and approvals as server-sent events',
+  tags: ['Messages'],
+  request: {
+    query: z.object({
+      sessionId: sessionFilter,
+      after: eventId.describe('Start after this event; 0 replays all that is kept'),
+    }),
+    headers: z.object({ 'last-event-id': eventId.describe('Like `after`, and overrules it') }),
+  },
+  responses: {
+    200: {
+      description: 'Each event has the data `{"id","sessionId","type","data"}`',
+      content: { 'text/event-stream': { schema: z.string() } },
+    },
+    ...refusals,
+  },
+})
+
+async function* frames(events: AsyncIterable<EngineEvent>): AsyncGenerator<string> {
+  yield ': connected\n\n'
+  for await (const event of events) {
+    yield `id: ${event.id}\nevent: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`
+  }
+}
+
+export function addEvents(app: OpenAPIHono, { records }: Engine, clock: Clock): void {
+  app.openapi(stream, async (c) => {
+    // Hono answers HEAD by dropping the body unread, which would leave a listener behind.
+    if (c.req.method === 'HEAD') return c.body('', 200, SSE_HEADERS)
+    const query = c.req.valid('query')
+    const after = c.req.valid('header')['last-event-id'] || query.after
+    const listener = new AbortController()
+    const events = await records.events({
+      sessionId: query.sessionId,
+      after: after ? Number(after) : undefined,
+      signal: listener.signal,
+    })
+    const body = liveBody(frames(events), {
+      clock,
+      keepAlive: SSE_KEEP_ALIVE,
+      onCancel: () => listener.abort(),
+    })
+    return c.body(body, 200, SSE_HEADERS)
+  })
+}

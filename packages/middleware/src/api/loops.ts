@@ -1,0 +1,155 @@
+import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi'
+import { type Engine, LoopgateError } from '@loopgate/engine'
+import { json, jsonBody, pageQuery, refusals, sessionFilter, sessionParams } from './describe.ts'
+import { loopSchema, next, runSchema } from './schemas.ts'
+
+const tags = ['Loops']
+const name = z.string().min(1).optional().describe("The loop's name; the unnamed loop is `default`")
+const oneLoop = { params: sessionParams, query: z.object({ name }) }
+
+/** Null counts as absent, so a client may send back the `interval` and `cron` that it read. */
+const scheduleText = z
+  .string()
+  .nullish()
+  .transform((text) => text ?? undefined)
+
+const newLoop = z
+  .strictObject({
+    sessionId: z.string(),
+    prompt: z.string(),
+    interval: scheduleText.describe('Any schedule that /loop reads: `5m`, `daily 09:00`, `auto`'),
+    cron: scheduleText.describe('5 or 6 fields; instead of `interval`'),
+    name,
+    times: z.number().optional().describe('End after this many ticks'),
+    for: z.string().optional().describe('End after this long: `8h`'),
+    budget: z.union([z.number(), z.string()]).optional().describe('Pause after this many tokens'),
+    until: z.string().optional().describe('A condition put to the model with every tick'),
+    forever: z.boolean().optional().describe('Lift the unattended cap'),
+    now: z.boolean().optional().describe('Run the first tick at once'),
+    align: z.boolean().optional().describe('Turn the interval into clock-aligned cron'),
+    tz: z.string().optional().describe('The IANA zone for clock times'),
+    quiet: z.boolean().optional().describe('Deliver only news'),
+    onChange: z.boolean().optional().describe('Wake the model only when tool results change'),
+  })
+  .openapi('NewLoop')
+
+const create = createRoute({
+  method: 'post',
+  path: '/api/loops',
+  operationId: 'createLoop',
+  summary: 'Start a loop, or replace the one of the same name',
+  tags,
+  request: { body: jsonBody('The loop', newLoop) },
+  responses: { 201: json('The new loop', loopSchema), ...refusals },
+})
+
+const list = createRoute({
+  method: 'get',
+  path: '/api/loops',
+  operationId: 'listLoops',
+  summary: 'List the loops that have not ended',
+  tags,
+  request: {
+    query: z.object({
+      search: z.string().optional().describe('Text in the session id, name or prompt'),
+      sessionId: sessionFilter,
+      ...pageQuery(100),
+    }),
+  },
+  responses: { 200: json('A page', z.object({ loops: z.array(loopSchema), next })), ...refusals },
+})
+
+const get = createRoute({
+  method: 'get',
+  path: '/api/loops/{sessionId}',
+  operationId: 'getLoop',
+  summary: 'Read a loop, ended or not',
+  tags,
+  request: oneLoop,
+  responses: { 200: json('The loop', loopSchema), ...refusals },
+})
+
+const cancel = createRoute({
+  method: 'delete',
+  path: '/api/loops/{sessionId}',
+  operationId: 'cancelLoop',
+  summary: 'Cancel the named loop, or all in the session',
+  tags,
+  request: oneLoop,
+  responses: { 204: { description: 'No such loop is live any more' }, ...refusals },
+})
+
+const history = createRoute({
+  method: 'get',
+  path: '/api/loops/{sessionId}/history',
+  operationId: 'getLoopHistory',
+  summary: "List a loop's ticks, newest first",
+  tags,
+  request: { params: sessionParams, query: z.object({ name, ...pageQuery(100) }) },
+  responses: { 200: json('A page', z.object({ runs: z.array(runSchema), next })), ...refusals },
+})
+
+const CONTROLS = [
+  ['pause', 'Pause the named loop, or all in the session'],
+  ['resume', 'Resume the named loop, or all in the session'],
+  ['run', 'Tick the named loop, or all in the session, once now'],
+] as const
+
+function noSuch(what: string, name: string | undefined): LoopgateError {
+  return new LoopgateError(
+    'not_found',
+    `This session has no ${what}${name ? ` named ${name}` : ''}.`,
+  )
+}
+
+export function addLoops(app: OpenAPIHono, { loops }: Engine): void {
+  async function find(sessionId: string, name?: string): Promise<z.infer<typeof loopSchema>> {
+    const loop = await loops.get(sessionId, name)
+    if (!loop) throw noSuch('loop', name)
+    return loop
+  }
+
+  app.openapi(create, async (c) => {
+    const { sessionId, ...request } = c.req.valid('json')
+    return c.json(await loops.create(sessionId, request), 201)
+  })
+
+  app.openapi(list, async (c) => c.json(await loops.list(c.req.valid('query')), 200))
+
+  app.openapi(get, async (c) =>
+    c.json(await find(c.req.valid('param').sessionId, c.req.valid('query').name), 200),
+  )
+
+  app.openapi(cancel, async (c) => {
+    await loops.control(c.req.valid('param').sessionId, 'cancel', c.req.valid('query').name)
+    return c.body(null, 204)
+  })
+
+  app.openapi(history, async (c) => {
+    const { sessionId } = c.req.valid('param')
+    const query = c.req.valid('query')
+    await find(sessionId, query.name)
+    return c.json(await loops.history(sessionId, query), 200)
+  })
+
+  for (const [action, summary] of CONTROLS) {
+    const route = createRoute({
+      method: 'post',
+      path: `/api/loops/{sessionId}/${action}`,
+      operationId: `${action}Loop`,
+      summary,
+      tags,
+      request: oneLoop,
+      responses: {
+        200: json('The loops acted on', z.object({ loops: z.array(loopSchema) })),
+        ...refusals,
+      },
+    })
+    app.openapi(route, async (c) => {
+      const { name } = c.req.valid('query')
+      const affected = await loops.control(c.req.valid('param').sessionId, action, name)
+      if (affected.length === 0) throw noSuch('active loop', name)
+      return c.json({ loops: affected }, 200)
+    })
+  }
+}

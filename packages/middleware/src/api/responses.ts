@@ -1,0 +1,46 @@
+import type { ApprovalView, ChainLog, DayUsage, LoopView, Message, Run } from '@loopgate/engine'
+
+export type {
+  ApprovalView,
+  ChainLog,
+  DayUsage,
+  EngineEvent,
+  LoopRequest,
+  LoopView,
+  Message,
+  Run,
+} from '@loopgate/engine'
+
+export interface ErrorBody {
+  error: { message: string; code: string }
+}
+
+interface Paged {
+  /** The `cursor` of the following page; null on the last one. */
+  next: string | null
+}
+
+export interface LoopPage extends Paged {
+  loops: LoopView[]
+}
+
+export interface RunPage extends Paged {
+  runs: Run[]
+}
+
+export interface MessagePage extends Paged {
+  messages: Message[]
+}
+
+export interface ApprovalPage extends Paged {
+  approvals: ApprovalView[]
+}
+
+export interface ChainPage extends Paged {
+  chains: ChainLog[]
+  running: ChainLog | null
+}
+
+export interface UsageReport {
+  days: DayUsage[]
+}

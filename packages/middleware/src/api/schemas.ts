@@ -1,0 +1,118 @@
+import { z } from '@hono/zod-openapi'
+import type {
+  ApprovalView,
+  ChainLog,
+  DayUsage,
+  ErrorBody,
+  LoopView,
+  Message,
+  Run,
+} from './responses.ts'
+
+// What the API returns. `satisfies` keeps each schema in step with the engine's type.
+
+const time = z.iso.datetime()
+const epochMs = z.int().describe('Epoch milliseconds')
+const origin = z.enum(['user', 'loop', 'continuation'])
+const outcome = z.enum([
+  'ok',
+  'silent',
+  'unchanged',
+  'parked',
+  'empty',
+  'failed',
+  'timeout',
+  'aborted',
+  'interrupted',
+])
+
+export const next = z.string().nullable().describe('The cursor of the following page')
+
+export const errorSchema = z
+  .object({ error: z.object({ message: z.string(), code: z.string() }) })
+  .openapi('Error') satisfies z.ZodType<ErrorBody>
+
+export const loopSchema = z
+  .object({
+    sessionId: z.string(),
+    name: z.string(),
+    state: z.enum(['scheduled', 'running', 'paused', 'overridden', 'terminated']),
+    reason: z.string().nullable().describe('A code such as `completed`'),
+    detail: z.string().nullable().describe('The reason, or what the next tick waits for, in words'),
+    prompt: z.string(),
+    interval: z.string().nullable(),
+    cron: z.string().nullable(),
+    timezone: z.string().nullable(),
+    createdAt: time,
+    nextRunAt: time.nullable(),
+    ticks: z.int(),
+    tokens: z.int(),
+    tokensEstimated: z.boolean(),
+    savedTicks: z.int().describe('Slots that `onChange` answered without the model'),
+    savedTokens: z.int(),
+    limit: z.string().describe('The bound that applies, in words'),
+    recent: z.array(outcome).describe('The last ticks, oldest first'),
+  })
+  .openapi('Loop') satisfies z.ZodType<LoopView>
+
+export const runSchema = z
+  .object({
+    turnId: z.string(),
+    origin,
+    loop: z.string().optional(),
+    n: z.int().optional(),
+    outcome,
+    startedAt: time,
+    durationMs: z.number(),
+    lateMs: z.number().optional(),
+    tokens: z.int(),
+    estimated: z.boolean().optional(),
+    summary: z.string().describe("The reply's first line, or what went wrong"),
+    rule: z.string().optional().describe('The rule that read the reply'),
+  })
+  .openapi('Run') satisfies z.ZodType<Run>
+
+export const messageSchema = z
+  .object({
+    id: z.int(),
+    role: z.enum(['user', 'assistant', 'notice']),
+    origin,
+    text: z.string(),
+    at: time,
+    loop: z.string().optional(),
+  })
+  .openapi('Message') satisfies z.ZodType<Message>
+
+export const chainSchema = z
+  .object({
+    chainId: z.string(),
+    sessionKey: z.string(),
+    agentId: z.string(),
+    startedAt: epochMs,
+    endedAt: epochMs,
+    stopReason: z.string(),
+    totalTurns: z.int(),
+    iterations: z.array(
+      z.object({ n: z.int(), action: z.string(), enqueuedAt: epochMs, result: z.string() }),
+    ),
+    errors: z.array(z.string()),
+  })
+  .openapi('Chain') satisfies z.ZodType<ChainLog>
+
+export const approvalSchema = z
+  .object({
+    id: z.string(),
+    sessionId: z.string(),
+    origin,
+    loop: z.string().optional(),
+    tool: z.string(),
+    input: z.unknown().describe("The tool's whole arguments"),
+    state: z.enum(['waiting', 'approved', 'denied', 'lapsed']),
+    requestedAt: time,
+    expiresAt: time,
+  })
+  .openapi('Approval') satisfies z.ZodType<Omit<ApprovalView, 'input'>>
+
+export const daySchema = z
+  .object({ day: z.iso.date(), turns: z.int(), tokens: z.int(), savedTokens: z.int() })
+  .openapi('DayUsage') satisfies z.ZodType<DayUsage>

@@ -1,0 +1,20 @@
+import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi'
+import type { Engine } from '@loopgate/engine'
+import { json, refusals } from './describe.ts'
+import { daySchema } from './schemas.ts'
+
+const usage = createRoute({
+  method: 'get',
+  path: '/api/usage',
+  operationId: 'getUsage',
+  summary: 'Turns and tokens by day, oldest first',
+  tags: ['Operations'],
+  request: { query: z.object({ days: z.coerce.number().int().min(1).max(366).default(14) }) },
+  responses: { 200: json('Every day', z.object({ days: z.array(daySchema) })), ...refusals },
+})
+
+export function addUsage(app: OpenAPIHono, { records }: Engine): void {
+  app.openapi(usage, async (c) =>
+    c.json({ days: await records.usage(c.req.valid('query').days) }, 200),
+  )
+}

@@ -1,0 +1,90 @@
+import {
+  type Clock,
+  commandName,
+  consoleLogger,
+  type Engine,
+  type Logger,
+  LoopgateError,
+  systemClock,
+} from '@loopgate/engine'
+import type { Context, MiddlewareHandler, Next } from 'hono'
+import { errorResponse } from '../errors.ts'
+import { parseJson } from '../json.ts'
+import { readBody, replaceBody } from '../request-body.ts'
+import { completionOf } from './completion.ts'
+import { conversationOf, isChatBody, lastUserMessage } from './request.ts'
+import { NO_SESSION, refuseOtherChannels, sessionFromHeaders } from './session.ts'
+import { isSideRequest, wantsJson } from './side-request.ts'
+import { runUserTurn } from './user-turn.ts'
+
+const BODY_LIMIT_MB = 32
+
+export interface LoopOptions {
+  engine: Engine
+  /** Names the conversation. Default: the header `X-Session-Id`, then `X-OpenWebUI-Chat-Id`. */
+  sessionKey?: (c: Context) => string | undefined | Promise<string | undefined>
+  logger?: Logger
+  clock?: Clock
+}
+
+/**
+ * Gives a Chat Completions route `/loop` and `/outerloop`.
+ *
+ * @example
+ * app.post('/v1/chat/completions', loop({ engine }), yourHandler)
+ */
+export function loop(options: LoopOptions): MiddlewareHandler {
+  const {
+    engine,
+    sessionKey = sessionFromHeaders,
+    logger = consoleLogger,
+    clock = systemClock,
+  } = options
+
+  /** Undefined if the request is none of our business. */
+  async function intercept(c: Context, next: Next): Promise<Response | undefined> {
+    const { signal } = c.req.raw
+    const bytes = await readBody(c.req, BODY_LIMIT_MB)
+    const text = new TextDecoder().decode(bytes)
+    replaceBody(c.req, { bytes, text })
+    const body = parseJson(text)
+    if (!isChatBody(body)) return undefined
+
+    const sessionId = await sessionKey(c)
+    if (sessionId) refuseOtherChannels(sessionId)
+    const said = lastUserMessage(body)
+    if (!said || c.req.header('x-openwebui-task') || isSideRequest(body, said.text))
+      return undefined
+
+    if (!said.followedBy && commandName(said.text)) {
+      if (!sessionId) return completionOf(NO_SESSION, body, clock.now())
+      const reply = await engine.proxy.command(
+        { sessionId, text: said.text, key: c.req.header('idempotency-key') || undefined },
+        conversationOf(body.messages.slice(0, said.index)),
+      )
+      if (reply !== undefined) return completionOf(reply, body, clock.now())
+    }
+
+    if (!sessionId || wantsJson(body) || !(await engine.proxy.isEngaged(sessionId)))
+      return undefined
+    const inbound = { sessionId, text: said.followedBy === 'tools' ? '' : said.text }
+    const turn = await engine.proxy.begin(inbound, signal)
+    return runUserTurn(c, next, { bytes, text, body, signal }, turn, { clock, logger })
+  }
+
+  return async function loop(c, next) {
+    if (c.req.method !== 'POST') return next()
+    const response = await intercept(c, next).catch(refusal)
+    if (!response) return next()
+    if (!c.finalized) return c.newResponse(response.body, response)
+    // Unset first, or Hono copies the old headers, Content-Length among them, onto the new response.
+    c.res = undefined
+    c.res = response
+  }
+}
+
+/** The app's own error handler would make a 500 of it. */
+function refusal(error: unknown): Response {
+  if (error instanceof LoopgateError) return errorResponse(error.code, error.message)
+  throw error
+}

@@ -1,0 +1,26 @@
+import { isUtf8 } from 'node:buffer'
+import { LoopgateError } from '@loopgate/engine'
+import type { Context } from 'hono'
+
+const OTHER_CHANNELS = ['telegram:', 'discord:']
+
+export const NO_SESSION =
+  'Error: commands need a session. Send the header X-Session-Id with an id for this conversation ' +
+  '(in Open WebUI, set ENABLE_FORWARD_USER_INFO_HEADERS=true).'
+
+export function sessionFromHeaders(c: Context): string | undefined {
+  const id = c.req.header('x-session-id') || c.req.header('x-openwebui-chat-id')
+  if (!id) return undefined
+  // A header arrives as Latin-1. curl sends "é" as UTF-8 and fetch as one byte: both mean one session.
+  const bytes = Buffer.from(id, 'latin1')
+  return isUtf8(bytes) ? bytes.toString() : id
+}
+
+export function refuseOtherChannels(sessionId: string): void {
+  const prefix = OTHER_CHANNELS.find((channel) => sessionId.startsWith(channel))
+  if (!prefix) return
+  throw new LoopgateError(
+    'invalid_request',
+    `Session ids that start with "${prefix}" belong to another channel. Choose a different id.`,
+  )
+}
