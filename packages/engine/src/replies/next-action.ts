@@ -1,8 +1,184 @@
+import { STEP, STOP } from './phrases/index.ts'
+import { readSentences, type Sentence } from './sentences.ts'
+import { findLabelled, findStated, type Step } from './steps.ts'
+
+const MAX_ACTION_CHARS = 500
+/** How far from the end a step in plain words may stand, and how far back a request still counts. */
+const CLOSING_SENTENCES = 8
+
+const WHY_CONTINUE = {
+  label: 'the reply labels a next step',
+  intent: 'the reply says what it will do next',
+  'under-way': 'the reply has begun a step',
+}
+
+const WHY_STOP = {
+  'no-step': 'the reply states no next step',
+  'label-none': 'the reply says that there is no next step',
+  finished: 'the reply says that the work is finished',
+  question: 'the reply asks a question',
+  permission: 'the reply asks for permission',
+  offer: 'the reply only offers more',
+  blocked: 'the reply reports a blocker',
+  waiting: 'the reply waits for something',
+  'user-step': 'the next step is for someone else',
+  draft: 'the step is part of a text that the reply hands over',
+  answered: 'the reply goes on past the step that it announced',
+  unclear: 'the reply does not say who takes the next step',
+}
+
+type StopRule = keyof typeof WHY_STOP
+
+/** Whether a reply states a next step that the agent can take alone. When in doubt, it does not. */
 export function readNextAction(text: string): { action?: string; rule: string; why: string } {
-  const last = text.trim().slice(-2000).split('\n').at(-1)?.replaceAll('*', '') ?? ''
-  const action = /(?:next action|next step|下一步)[:：](.+)/i.exec(last)?.[1]?.trim().slice(0, 500)
-  if (!action || /^none|^nothing|\byou\b|[?？]$/i.test(action)) {
-    return { rule: 'no-step', why: 'the reply states no next step' }
+  const sentences = readSentences(text)
+  let stop: StopRule | undefined
+  for (const step of candidates(sentences)) {
+    const objection = object(step, sentences)
+    if (!objection) {
+      const rule = isLabelled(step) ? 'label' : step.form === 'under-way' ? step.form : 'intent'
+      const action = step.action.slice(0, MAX_ACTION_CHARS).toWellFormed()
+      return { action, rule, why: WHY_CONTINUE[rule] }
+    }
+    stop ??= objection
+    // What holds back a labelled step is not undone by a later "I'll…".
+    if (step.form === 'own-label' && objection !== 'answered') break
+    if (objection === 'permission' || objection === 'blocked') break
   }
-  return { action, rule: 'label', why: 'the reply labels a next step' }
+  const closing = sentences.slice(-2)
+  const offers = closing.some(({ plain }) => STOP.offer.test(plain))
+  const rule = stop ?? firstOf(closing, handsBack) ?? (offers ? 'offer' : 'no-step')
+  return { rule, why: WHY_STOP[rule] }
+}
+
+function* candidates(sentences: Sentence[]): Generator<Step> {
+  const labelled = findLabelled(sentences)
+  if (labelled) yield labelled
+  const from = Math.max(sentences.length - CLOSING_SENTENCES, labelled?.end ?? 0)
+  for (let index = from; index < sentences.length; index++) {
+    const stated = findStated(sentences, index)
+    if (stated) yield stated
+  }
+}
+
+function isLabelled(step: Step): boolean {
+  return step.form.endsWith('-label')
+}
+
+function firstOf<T>(items: T[], check: (item: T) => StopRule | undefined): StopRule | undefined {
+  return items.map(check).find(Boolean)
+}
+
+function object(step: Step, sentences: Sentence[]): StopRule | undefined {
+  const before = sentences.slice(0, step.start)
+  const after = sentences.slice(step.end).filter(({ line }) => line.kind !== 'divider')
+  return (
+    objectToWords(step) ??
+    firstOf(after, handsBack) ??
+    objectToLeadUp(step, before) ??
+    objectToDoer(step, before, after) ??
+    objectToSequel(step, sentences[step.end - 1] as Sentence, after)
+  )
+}
+
+/** A sentence that gives the turn to the user. */
+function handsBack({ plain }: Pick<Sentence, 'plain'>): StopRule | undefined {
+  if (STOP.question.test(plain)) return 'question'
+  if (STOP.permission.test(plain)) return 'permission'
+  if (STOP.needsUser.test(plain) || STOP.blocked.test(plain)) return 'blocked'
+  if (STOP.waiting.test(plain)) return 'waiting'
+  return STOP.leftOpen.test(plain) && !STOP.finished.test(plain) ? 'offer' : undefined
+}
+
+function objectToWords(step: Step): StopRule | undefined {
+  const [first = ''] = step.parts
+  if (isLabelled(step) && STOP.none.test(first)) {
+    return /\b(?:until|unless)\b/i.test(first) ? 'waiting' : 'label-none'
+  }
+  for (const part of [step.aside, ...step.parts]) {
+    if (STOP.question.test(part)) return 'question'
+    if (STOP.permission.test(part)) return 'permission'
+    if (STOP.needsUser.test(part)) return 'blocked'
+    if (STOP.offer.test(part)) return 'offer'
+  }
+  // "I can't reach the mirror, so I'll try another" is a way round, so only the step itself counts.
+  if (STOP.blocked.test(step.verb)) return 'blocked'
+  const verbAt = first.length - step.verb.length
+  const later = step.verb.search(STEP.laterPart)
+  const opening = later < 0 ? first : first.slice(0, verbAt + later)
+  const own = opening.slice(verbAt)
+  const lead =
+    opening
+      .slice(0, verbAt)
+      .split(/[;—:]|\bso\b/)
+      .at(-1)
+      ?.trim() ?? ''
+  const waits = (words: string): boolean =>
+    STOP.conditional.test(words) || STOP.deferred.test(words)
+  if (waits(own) || waits(lead) || waits(step.aside) || STOP.waiting.test(opening)) return 'waiting'
+  if (!isLabelled(step)) return STOP.afterUser.test(first) ? 'blocked' : undefined
+  const verb = first.replace(STEP.intent, '').replace(STEP.filler, '')
+  return STOP.idle.test(verb) ? 'waiting' : undefined
+}
+
+function objectToLeadUp(step: Step, before: Sentence[]): StopRule | undefined {
+  const intro = before.findLastIndex(({ plain }) => STEP.draft.test(plain))
+  const dividers = before.slice(intro).filter(({ line }) => line.kind === 'divider').length
+  const handedOver = ['code', 'quote'].includes(before[intro + 1]?.line.kind ?? '') || dividers > 1
+  if (intro >= 0 && !handedOver && step.form !== 'own-label') return 'draft'
+  const near = before.slice(-CLOSING_SENTENCES)
+  return firstOf(near, (sentence) => {
+    const { plain, line } = sentence
+    if (STOP.question.test(plain)) {
+      // A question that the reply goes on to answer is not for the user.
+      const unanswered = sentence === near.at(-1) && line.kind !== 'heading'
+      return unanswered || STOP.asksUser.test(plain) ? 'question' : undefined
+    }
+    if (STOP.granted.test(plain)) return undefined
+    if (STOP.permission.test(plain)) return 'permission'
+    return STOP.needsUser.test(plain) ? 'blocked' : undefined
+  })
+}
+
+/** "Next step: restart it" names nobody, so the rest of the reply must show whose step it is. */
+function objectToDoer(step: Step, before: Sentence[], after: Sentence[]): StopRule | undefined {
+  const says = (pattern: RegExp): boolean => step.parts.some((part) => pattern.test(part))
+  const around = (pattern: RegExp): boolean => before.some(({ plain }) => pattern.test(plain))
+  if (!isLabelled(step) && step.form !== 'impersonal') return undefined
+  if (STOP.addressesUser.test(step.aside) || STOP.othersStep.test(step.aside)) return 'user-step'
+  const [first = ''] = step.parts
+  if (STEP.intent.test(first) || STEP.leadIn.test(first)) return undefined
+  if (says(STOP.othersStep) || STOP.othersStep.test(step.verb)) return 'user-step'
+  if (STOP.firstPerson.test(first)) return undefined
+  if (says(STOP.byHand) || STOP.byHand.test(step.verb)) return 'user-step'
+  if (step.form === 'own-label') return undefined
+  if (says(STOP.addressesUser) || (step.listed && says(/^[\p{L} ]{2,20}:/u))) return 'user-step'
+  if (around(STOP.wholeFinished)) return 'finished'
+  const advises = after.some(
+    ({ plain }) => STOP.othersStep.test(plain) && !STEP.afterword.test(plain),
+  )
+  if (advises) return 'user-step'
+  const alone = before.length === 0 && step.form === 'next-label'
+  if (step.form === 'rest-label') {
+    return around(STOP.partWay) && !/^\d/.test(first) ? undefined : 'unclear'
+  }
+  if (step.listed || step.form === 'impersonal')
+    return around(STEP.progress) ? undefined : 'unclear'
+  return alone || !around(STOP.advice) ? undefined : 'user-step'
+}
+
+/** A step is next only if the reply ends on it, give or take a remark. */
+function objectToSequel(step: Step, last: Sentence, after: Sentence[]): StopRule | undefined {
+  if (after.some(({ plain }) => STOP.finished.test(plain))) return 'finished'
+  const remarks = after.filter(({ plain }) => !STEP.afterword.test(plain))
+  if (step.form === 'own-label') return undefined
+  if (isLabelled(step)) return remarks.length > 4 ? 'answered' : undefined
+  if (step.form === 'lead-in' && /: ?\S/.test(step.verb)) return 'answered'
+  if (last.plain.endsWith(':') && after.length > 0) return 'answered'
+  const allowed = step.form === 'intent' ? 2 : step.form === 'under-way' ? 1 : 0
+  const moved = remarks.some(
+    ({ plain, line }) =>
+      line.paragraph !== last.line.paragraph || line.kind === 'code' || STOP.result.test(plain),
+  )
+  return moved || remarks.length > allowed ? 'answered' : undefined
 }

@@ -1,0 +1,101 @@
+/** How an English reply states a step. Verbs are open; only those that are no work are listed. */
+export const stepsEn = {
+  /** The marker that the model is taught, and labels that name the agent. Matched before a colon. */
+  ownLabel: [
+    /^(?:immediate )?next[ _-]?actions?$/,
+    /^(?:my|agent'?s?) (?:immediate )?(?:next \w+|plan|remaining \w+|to-?dos?)(?: from here)?$/,
+    /^(?:next|remaining|still|left|to-?do)\b.{0,20}\b(?:me|mine|my (?:side|end|list|plate)|agent|I|I'm|I'll)\b.{0,40}$/,
+    /^(?:here's )?what I(?:'ll| will|'m| am) (?:do|doing|going to do|working on|tackle)(?: next| now)?$/,
+    /^(?:doing|starting|working on) (?:next|now)$/,
+  ],
+  /** Labels that advice and timetables use too. */
+  nextLabel: [
+    /^(?:the )?(?:immediate |planned )?next(?:[ _-]?(?:steps?|up|task|move|item|thing|phase|batch))?$/,
+    /^(?:(?:coming )?up next|coming (?:up|next)|what's next|what comes next|then|after that)$/,
+  ],
+  /** Labels of work left, which say nothing of who does it. */
+  restLabel: [
+    /^(?:to[ -]?dos?|(?:still|left) to (?:do|go)|remaining(?: work| steps?| tasks?| items?)?|what's left|plan|now)$/,
+  ],
+  /** Ends where the verb begins. */
+  intent: [
+    /\bI(?:'ll| will| shall|(?:'m| am) (?:now |just |next )?(?:going to|about to|gonna|off to)| (?:plan|intend) to) /,
+    /\bI (?:still |now |also |just |first )?(?:need to|have to|must) /,
+    /\b(?:now|next),? (?:I (?:can|should|want to)|we(?:'ll| will| need to)) /,
+    /\bI(?:'ve| have)\b.{1,120}\band (?:will|am (?:going|about) to) /,
+    /\bmy next (?:step|action|move|task|job) (?:is|will be) (?:to )?/,
+    /(?:^|[,;—] ?)(?:now |next,? |still )?(?:will(?= now| next| \w+ (?:the|it|them)\b)|going to|gonna|about to) /,
+    /^(?:now|still) need to /,
+  ],
+  /** As `intent`, but as often the opening of an answer that follows at once. */
+  leadIn: [
+    /\b(?:let me|lemme|allow me to) /,
+    /(?:^|\b(?:now|next|so|ok|okay|first),? |[—;] ?)let's /,
+  ],
+  /** A step that names nobody: the agent's only in a report on its own work. */
+  impersonal: [
+    /\b(?:the )?next (?:step|action|task|thing|job)(?: to do)? (?:is|will be) (?=to |\w+ing )(?:to )?/,
+    /^(?:so |now |now it's |it's )?time to /,
+    /^(?:next up|up next)(?: is| are|,) /,
+    /(?:^|[,;—] ?)(?:now (?:on ?to|for|to)|on ?to) /,
+  ],
+  /** Ends where a verb in -ing begins. */
+  underWay: [
+    /\b(?:I'm|I am|and am) (?:now |currently |already |just |also )?(?=[a-z-]{2,20}ing\b)/,
+    /(?:^|[;—–] ?|, | - )(?:(?:so|and|ok|okay|now|next|currently),? ){0,2}(?=[a-z-]{2,20}ing\b)/,
+  ],
+  /** Shows that an -ing phrase is work beginning, not a subject or an aside. */
+  beginning: [
+    /\b(?:now|next),? [a-z-]{2,20}ing\b/,
+    /\b(?<!for )(?:now|next|right away|straight away|immediately)(?:[^\w]{0,6}$|[,:]| (?:to|and|so|with)\b)/,
+    /(?:\.\.\.|…)$/,
+    /\b(?:proceeding|continuing|carrying on|pressing on|moving (?:on|to|onto)|starting (?:on|with)|switching to|turning to|kicking off|retrying|re-?running)\b/,
+  ],
+  /** A main verb, which makes an opening -ing phrase the subject of a statement. */
+  statement: [
+    /\b(?:is|are|was|were|has|have|had|would|will|should|can|could|may|might|does|did|\w+n't|took|gave|made|broke|found|cut|went|got|brought)\b/,
+    /\b(?:works|takes|helps|passes|fails|looks|seems|runs (?:in|at)|costs|means|requires|shows|gives|worked|helped|succeeded)\b/,
+    /(?<!\b(?:the|a|an|two|three|its|their))\s[a-z]{2,20}ed (?:the|it|a|an|that|this|nothing|no|\d)/,
+    /^\w+ (?:complete|completed|finished|done|fixed|passed|failed|started|resumed|enabled|updated|now)\b(?! ?(?:\.\.\.|…|\.?$)(?<=now\W{0,4}))/,
+  ],
+  /** Words between "I'll" and its verb. */
+  filler: [
+    /^(?:(?:now|next|then|also|just|first|still|simply|quickly|immediately|definitely|certainly|actually|briefly|probably|go ahead and|try to|make sure to|be sure to|need to|have to|be(?= \w+ing\b)),? ){1,4}/,
+  ],
+  /** What follows "I'll" or "let me" without being work: talk, manners, memory, standing still. */
+  noWork: [
+    /^(?:not|never|no longer|always|gladly|happily|only|be|know|admit|confess|say|bet|miss|guess|assume|hope|wish|spare|forget|remember|bear|avoid|refrain|defer|respect|trust|apologi[sz]e|disagree|stress|emphasi[sz]e|mention|warn|recommend|suggest|point out|treat|consider (?:it|this|that))\b/,
+    /^(?:explain|clarify|recap|rephrase|elaborate|reiterate|sum up|summari[sz]e(?= ?[:.]| what)|put it (?:this|another|simply|plainly)|note (?:that|this|it)|make a (?:mental )?note|flag (?:that|one)|add that|walk you|give you (?:the short|an example|a moment))\b/,
+    /^(?:leav|wait|await|paus(?:e|ing)(?! the)|hold(?:ing)?|stand|stay|remain|sit|sign(?:ing)? off|step(?:ping)? (?:back|aside)|hand(?:ing)? (?:it|this|over|back|off)|call(?:ing)? (?:it|this)|wrap(?:ping)? (?:it |this |things )?up(?! the| by| with))(?:e|ing)?\b/,
+    /^(?:stop(?:ping)?|end(?:ing)?|skip(?:ping)?|drop it|clos(?:e|ing) (?:this|it) out|mark(?:ing)? (?:this|it))\b(?! the (?:\w+ )?\w+,? and)/,
+    /^keep(?:ing)? (?:an eye|watch|monitoring|checking|you|quiet|(?:\w+ ){1,4}(?:in mind|as is|as it is|short|brief)|that|it|this|in mind)/,
+    /^(?:(?:continue|keep) (?:to )?)?(?:monitor|watch)(?:ing)?\b/,
+    /^(?:let(?:ting)?|tell|remind|notify|ping|alert|update|message|see|catch|talk to|get back to|thank) (?:you|it|them)\b(?! (?:to|with|in the)\b)/,
+    /^(?:report(?:ing)? back|check(?:ing)? (?:back|in)\b(?! the)|circle back|follow up|come back|get back|do (?:better|my best)|take (?:that|this|it) as|see how|call it|celebrate|relax|enjoy)/,
+    /^(?:\w{0,5}thing|morning|evening|during|according|regarding|including|depending|assuming|using|meaning|making it|bringing|giving|saving you|hoping|wishing|rooting|guessing|seeing|getting an?|having|missing|pending|warning|interesting|amazing|looking (?:good|great|forward)|going (?:forward|well))\b/,
+  ],
+  /** Where a step's first part ends; what follows may depend on that part. */
+  laterPart: [
+    /(?:[,;]| and) then\b/,
+    /(?:[,;]| and) (?:and )?(?:if|once|when) (?!you)/,
+    /(?:,| and) (?:I'll )?(?:let you know|report|tell you|update you|get back|share|send you|show you)\b/,
+  ],
+  /** May follow a step without taking it back. */
+  afterword: [
+    /\b(?:will|should|would|going to|might|may|hopefully|in case)\b|'ll\b|\bwon't\b/,
+    /^(?:then|after that|afterwards|finally|next|that way|this way|if|because)\b/,
+    /\b(?:let me know|feel free|thanks|thank you|stay tuned|(?:hang|sit) tight|bear with|(?:one|a) (?:moment|sec|second|minute)|back (?:shortly|soon|in)|more (?:soon|to come)|almost there|on it|no (?:input|action|approval|blockers?)|nothing (?:is )?(?:needed|required))\b/,
+  ],
+  /** A report on work in hand. */
+  progress: [
+    /\b(?:I|I've|done|so far|now|ready|in place|works|passes|pass|green|written|built|complete|found|set up)\b/,
+    /\b[a-z]{2,20}[a-df-z]ed\b/,
+  ],
+  /** Introduces words written for someone else to say, send or follow. */
+  draft: [
+    /^(?:subject:|(?:dear|hi|hello|hey) (?!there\b)[\w .]{1,30},$)/,
+    /\b(?:here(?:'s| is| are)|below is|how about)\b.{0,50}\b(?:draft|e-?mail|reply|response|message|letter|note|notes|minutes|story|poem|verse|speech|toast|post|caption|template|example|translation|version|wording|opening|paragraph|monologue|entry|stand-?up|recipe|how|instructions|transcript)\b/,
+    /\b(?:you (?:could|can|might) (?:say|write|send|reply|use)|draft|translation|template|example|rewritten|suggested \w+|in English|reads|says|said|wrote)(?: [\w ]{1,25})?:$/,
+    /^(?:draft|translation|in English|suggested \w+|she|he|they)(?: \w+)?: /,
+  ],
+}
