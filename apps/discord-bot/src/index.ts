@@ -1,5 +1,12 @@
-import type { Clock, Engine, Logger } from '@loopgate/engine'
-import type { Client } from 'discord.js'
+import { createHash } from 'node:crypto'
+import { type Clock, consoleLogger, type Engine, type Logger, systemClock } from '@loopgate/engine'
+import { type APIUser, type Client, REST, type RESTOptions, Routes } from 'discord.js'
+import { DiscordChannel } from './channel.ts'
+import { stayConnected } from './connection.ts'
+import { describe } from './failures.ts'
+import type { InteractiveBot } from './interactions.ts'
+import { listen } from './listen.ts'
+import { type Menu, sharedMenu, wholeMenu } from './menu.ts'
 
 export interface DiscordOptions {
   /** Discord user ids. With none, nobody is allowed. */
@@ -14,18 +21,67 @@ export interface DiscordLogin {
   apiUrl?: string
 }
 
-/** Puts the engine behind your own client, which you log in yourself. The result detaches it. */
-export declare function attachDiscord(
+/**
+ * Puts the engine behind your own client, which you log in yourself, before or after. Your own
+ * slash commands and buttons stay yours. The result stops listening.
+ */
+export function attachDiscord(
   engine: Engine,
   client: Client,
   options: DiscordOptions,
-): () => void
+): () => Promise<void> {
+  const rest = { ...client.rest.options, agent: client.rest.agent, rejectOnRateLimit: null }
+  const menu = sharedMenu(options.logger ?? consoleLogger)
+  return listen(addBot(engine, options, { rest, token: () => client.token, menu }), client)
+}
 
-/** Registers the channel at once and connects in the background. The result disconnects. */
-export declare function startDiscord(
+/**
+ * Registers the channel at once and connects in the background; a failure is logged. Of several
+ * workers, one connects and the others stand by. The result disconnects, and is safe to repeat.
+ */
+export function startDiscord(
   engine: Engine,
   options: DiscordOptions & DiscordLogin,
-): () => Promise<void>
+): () => Promise<void> {
+  const { token, rest } = readLogin(options)
+  const bot = addBot(engine, options, { rest, token: () => token, menu: wholeMenu })
+  const stopped = new AbortController()
+  const lock = `discord:${createHash('sha256').update(token).digest('hex').slice(0, 16)}`
+  const running = engine.channels
+    .exclusive(lock, (signal) => stayConnected({ bot, token, rest }, signal), stopped.signal)
+    .catch((error) => bot.logger.error({}, `The Discord bot has stopped: ${describe(error)}`))
+  return () => {
+    stopped.abort()
+    return running
+  }
+}
 
 /** Resolves with the bot's name, or rejects with one line that names the cause. */
-export declare function checkDiscord(login: DiscordLogin): Promise<string>
+export async function checkDiscord(login: DiscordLogin): Promise<string> {
+  const { token, rest } = readLogin(login)
+  const once = new REST({ ...rest, retries: 0, rejectOnRateLimit: () => true }).setToken(token)
+  try {
+    return ((await once.get(Routes.user())) as APIUser).username
+  } catch (error) {
+    throw new Error(describe(error))
+  }
+}
+
+function addBot(
+  engine: Engine,
+  { allowedUsers, logger = consoleLogger, clock = systemClock }: DiscordOptions,
+  { rest, token, menu }: { rest: Partial<RESTOptions>; token(): string | null; menu: Menu },
+): InteractiveBot {
+  const channel = new DiscordChannel({ rest, token, allowedUsers, clock })
+  engine.channels.add(channel)
+  const answers = new REST({ ...rest, globalRequestsPerSecond: Number.POSITIVE_INFINITY })
+  return { engine, channel, logger, clock, menu, answers }
+}
+
+/** People paste a token with its `Bot ` prefix, and the URL with its version. */
+function readLogin({ token, apiUrl }: DiscordLogin): { token: string; rest: Partial<RESTOptions> } {
+  return {
+    token: token.trim().replace(/^Bot\s+/i, ''),
+    rest: apiUrl ? { api: apiUrl.replace(/(\/v\d+)?\/?$/, '') } : {},
+  }
+}

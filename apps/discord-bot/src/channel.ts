@@ -1,0 +1,120 @@
+import { type Channel, type Clock, type Delivery, MINUTE, type Outgoing } from '@loopgate/engine'
+import {
+  type RateLimitData,
+  REST,
+  RESTJSONErrorCodes,
+  type RESTOptions,
+  type RouteLike,
+  Routes,
+} from 'discord.js'
+import { type Body, bodiesOf } from './bodies.ts'
+import { deliveryAfter, hasCode, isRefusedContent, isWrongToken } from './failures.ts'
+import { splitPlain } from './plain.ts'
+import { Slots } from './slots.ts'
+import { splitMarkdown } from './split.ts'
+
+export const CHANNEL_NAME = 'discord'
+
+/** Half of the 50 requests that discord.js lets through in a second, so a user's reply is among them. */
+const BACKGROUND_REQUESTS = 25
+/** The longest that discord.js holds a request for the next second's share. */
+const NEXT_SECOND_MS = 1200
+
+interface ChannelOptions {
+  rest: Partial<RESTOptions>
+  /** Null while someone's own client has not logged in. */
+  token(): string | null
+  allowedUsers: readonly string[]
+  clock: Clock
+}
+
+/** Sends through REST alone, so it works on a worker that has no gateway connection. */
+export class DiscordChannel implements Channel {
+  readonly name = CHANNEL_NAME
+  readonly access: NonNullable<Channel['access']>
+  readonly #options: ChannelOptions
+  readonly #rest: REST
+  readonly #background = new Slots(BACKGROUND_REQUESTS)
+  #refused: { error: unknown; until: number } | undefined
+
+  constructor(options: ChannelOptions) {
+    const allowed = new Set(options.allowedUsers)
+    this.access = { allows: (userId) => allowed.has(userId), setting: 'DISCORD_ALLOWED_USERS' }
+    this.#options = options
+    this.#rest = new REST({ ...options.rest, retries: 1, rejectOnRateLimit: isLongWait })
+  }
+
+  async deliver(message: Outgoing): Promise<Delivery> {
+    const parts = message.role === 'notice' ? splitPlain(message.text) : splitMarkdown(message.text)
+    try {
+      for (const [index, body] of bodiesOf(parts, message.buttons).entries()) {
+        if (index < message.sentParts) continue
+        const last = index === parts.length - 1
+        const send = (): Promise<void> => this.#sendPart(message, body, index, last)
+        await (message.origin === 'user' ? send() : this.#background.run(send))
+        if (!last) await message.partSent()
+      }
+      return { status: 'sent' }
+    } catch (error) {
+      return deliveryAfter(error)
+    }
+  }
+
+  async typing(address: string): Promise<Delivery | undefined> {
+    // Typing signs and messages share one limit, and messages come first.
+    if (this.#background.full) return undefined
+    try {
+      await this.#background.run(() => this.#post(Routes.channelTyping(address)))
+      return undefined
+    } catch (error) {
+      const reopensWithReply = hasCode(error, RESTJSONErrorCodes.InvalidActionOnArchivedThread)
+      return reopensWithReply ? undefined : deliveryAfter(error)
+    }
+  }
+
+  /** Sends what the engine does not store. Discord drops a repeat of the same `key`. */
+  async send(address: string, bodies: Body[], key: string, signal?: AbortSignal): Promise<void> {
+    for (const [index, body] of bodies.entries()) {
+      const once = { ...body, nonce: `${key}.${index}`, enforce_nonce: true }
+      await this.#post(Routes.channelMessages(address), once, signal)
+    }
+  }
+
+  async #sendPart(message: Outgoing, body: Body, index: number, last: boolean): Promise<void> {
+    const { address, signal } = message
+    const key = `${message.id}.${index}`
+    try {
+      await this.send(address, [body], key, signal)
+    } catch (error) {
+      if (message.role === 'notice' || !isRefusedContent(error)) throw error
+      const plain = bodiesOf(splitPlain(body.content ?? ''), last ? message.buttons : [])
+      await this.send(address, plain, `${key}p`, signal)
+    }
+  }
+
+  async #post(route: RouteLike, body?: Body, signal?: AbortSignal): Promise<void> {
+    const { clock } = this.#options
+    const token = this.#options.token()
+    if (!token) throw new Error('the Discord client has not logged in')
+    // Discord blocks an address that keeps sending a bad token.
+    if (this.#refused && clock.now() < this.#refused.until) throw this.#refused.error
+    signal?.throwIfAborted()
+    // discord.js never takes its listener off a signal, so it gets one that dies with the request.
+    const request = new AbortController()
+    const abort = (): void => request.abort()
+    signal?.addEventListener('abort', abort)
+    try {
+      await this.#rest.setToken(token).post(route, { body, signal: request.signal })
+    } catch (error) {
+      if (isWrongToken(error)) this.#refused = { error, until: clock.now() + MINUTE }
+      throw error
+    } finally {
+      signal?.removeEventListener('abort', abort)
+    }
+  }
+}
+
+/** Such a wait goes back to the engine, so that it holds no slot and delays no other chat. */
+function isLongWait(limit: RateLimitData): boolean {
+  return !limit.global || limit.retryAfter > NEXT_SECOND_MS
+}
