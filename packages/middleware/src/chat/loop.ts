@@ -76,9 +76,6 @@ export function loop(options: LoopOptions): MiddlewareHandler {
     if (c.req.method !== 'POST') return next()
     const response = await intercept(c, next).catch(refusal)
     if (!response) return next()
-    if (!c.finalized) return c.newResponse(response.body, response)
-    // Unset first, or Hono copies the old headers, Content-Length among them, onto the new response.
-    c.res = undefined
     c.res = response
   }
 }

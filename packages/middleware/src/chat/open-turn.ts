@@ -8,6 +8,7 @@ import {
 } from '@loopgate/engine'
 
 export const STOPPED = 'This turn was stopped before the model finished.'
+export const CUT_OFF = "The model's reply was cut off."
 
 /** What the model answered. */
 export interface Reply {

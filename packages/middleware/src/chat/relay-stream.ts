@@ -11,12 +11,10 @@ import {
   type Head,
   usageOf,
 } from './completion.ts'
-import { type OpenTurn, type Reply, STOPPED } from './open-turn.ts'
+import { CUT_OFF, type OpenTurn, type Reply, STOPPED } from './open-turn.ts'
 import { textOf } from './request.ts'
 
-const CUT_OFF: ErrorBody = {
-  error: { message: "The model's reply was cut off.", code: 'model_unreachable' },
-}
+const CUT_OFF_EVENT: ErrorBody = { error: { message: CUT_OFF, code: 'model_unreachable' } }
 
 /** Passes the model's chunks on as they come, but keeps back its ending for the continuations. */
 export async function* relayStream(
@@ -27,6 +25,8 @@ export async function* relayStream(
   const stream = new ChunkRelay(turn, head)
   const events = body
     .pipeThrough(new TextDecoderStream())
+    // The parser drops a last event that has no blank line after it; the openai client reads it.
+    .pipeThrough(new TransformStream<string, string>({ flush: (rest) => rest.enqueue('\n\n') }))
     .pipeThrough(new EventSourceParserStream())
   try {
     for await (const { event, data } of events) {
@@ -52,7 +52,7 @@ export async function* relayStream(
     for await (const text of turn.finish(stream.reply)) yield stream.say(text)
   } else {
     await turn.abandon(stream.reply.usage)
-    yield frame(JSON.stringify(CUT_OFF))
+    yield frame(JSON.stringify(CUT_OFF_EVENT))
     return
   }
   yield stream.ending()

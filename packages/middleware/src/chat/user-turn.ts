@@ -3,7 +3,7 @@ import type { Context, Next } from 'hono'
 import { errorResponse } from '../errors.ts'
 import { replaceBody } from '../request-body.ts'
 import { completionOf } from './completion.ts'
-import { OpenTurn, STOPPED, whenAborted } from './open-turn.ts'
+import { CUT_OFF, OpenTurn, STOPPED, whenAborted } from './open-turn.ts'
 import { relay } from './relay.ts'
 import { type ChatBody, conversationOf, withGuidance } from './request.ts'
 
@@ -24,22 +24,27 @@ export async function runUserTurn(
   { clock, logger }: { clock: Clock; logger: Logger },
 ): Promise<Response> {
   const turn = new OpenTurn(proxied, conversationOf(request.body.messages), request.signal, logger)
-  const stopped = (): Response => completionOf(STOPPED, request.body, clock.now())
+  const earlier = new Response(null, { headers: c.res.headers })
   try {
     prepareRequest(c, request, proxied.guidance, turn.signal)
-    if (!(await handled(next, turn.signal))) return stopped()
+    await untilAborted(next, turn.signal)
   } catch (error) {
     await turn.abandon()
     throw error
   }
 
-  try {
-    return await relay(c.res, turn, request.body, clock)
-  } catch {
-    await turn.abandon()
-    if (turn.signal.aborted) return stopped()
-    return errorResponse('model_unreachable', "The model's reply was cut off.")
-  }
+  const relayed = turn.signal.aborted
+    ? undefined
+    : await relay(c.res, turn, request.body, clock).catch(() => undefined)
+  // Hono copies the headers of the response in place onto the next one. Those of earlier
+  // middleware should stay, but not the handler's Content-Length.
+  c.res = undefined
+  c.res = earlier
+  if (relayed) return relayed
+
+  await turn.abandon()
+  if (turn.signal.aborted) return completionOf(STOPPED, request.body, clock.now())
+  return errorResponse('model_unreachable', CUT_OFF)
 }
 
 function prepareRequest(
@@ -57,11 +62,11 @@ function prepareRequest(
   replaceBody(c.req, { bytes, text }, { headers, signal })
 }
 
-/** False if the turn was aborted first. A handler that carries on regardless is not waited for. */
-function handled(next: Next, signal: AbortSignal): Promise<boolean> {
+/** Runs the handler, but does not wait for one that carries on after an abort. */
+function untilAborted(next: Next, signal: AbortSignal): Promise<void> {
   return new Promise((resolve, reject) => {
-    whenAborted(signal, () => resolve(false))
-    if (signal.aborted) return
-    next().then(() => resolve(true), reject)
+    // A handler that throws on abort gets to finish first, or its 500 would replace our answer.
+    whenAborted(signal, () => setImmediate(resolve))
+    if (!signal.aborted) next().then(resolve, reject)
   })
 }
