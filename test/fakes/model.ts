@@ -2,6 +2,7 @@ import { once } from 'node:events'
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { text } from 'node:stream/consumers'
+import { anthropicMessages } from './model-anthropic.ts'
 import { chatCompletions } from './model-openai.ts'
 import type { Dialect, ModelMessage, ModelReply, ModelRequest, Script } from './model-types.ts'
 
@@ -33,12 +34,14 @@ export interface FakeModelOptions {
 
 const dialects: Record<string, Dialect> = {
   '/v1/chat/completions': chatCompletions,
+  '/v1/messages': anthropicMessages,
 }
 
 const tokensIn = (value: unknown) => Math.ceil(JSON.stringify(value ?? '').length / 4)
 
 /**
- * A scripted model server on loopback that refuses what the real APIs refuse.
+ * A scripted model server on loopback, for Chat Completions and Anthropic's Messages. It refuses
+ * what the real APIs refuse.
  *
  * @example
  * const model = await startFakeModel(({ last }) =>

@@ -1,17 +1,26 @@
-import type { Agent, Clock, Logger } from '@loopgate/engine'
-import type { McpServers } from './mcp/config.ts'
+import { type Agent, type Clock, consoleLogger, type Logger, systemClock } from '@loopgate/engine'
+import type { Capacity } from './history/conversation.ts'
+import { type McpServers, secretsOf } from './mcp/config.ts'
+import { McpServer } from './mcp/server.ts'
 import type { Model, SdkModel } from './model/model.ts'
+import { redactor } from './text.ts'
+import type { Resolve } from './tools/addresses.ts'
+import { type ShellOptions, shell } from './tools/shell.ts'
+import { Toolbox } from './tools/toolbox.ts'
+import { webFetch } from './tools/web-fetch.ts'
 
 export interface AgentOptions {
   /** From `createModel`, or any AI SDK model object. */
   model: Model | SdkModel
   /** `host` or `host:port` values that `web_fetch` reads unasked, private ones too. A bad one throws. */
   fetchAllow?: readonly string[]
-  /** Offers the `shell` tool. Commands get exactly this environment: leave secrets out. */
-  shell?: { env: Record<string, string | undefined>; cwd?: string }
+  /** Finds the addresses of a host for `web_fetch`. Default: the system's resolver. */
+  resolve?: Resolve
+  /** Offers the `shell` tool. */
+  shell?: ShellOptions
   /** From `readMcpConfig`. The servers connect in the background. */
   mcp?: McpServers
-  /** Values to blank out of errors and tool results. The model's key always is. */
+  /** Values to blank out of errors and tool results. The key given to `createModel` always is. */
   secrets?: readonly (string | undefined)[]
   /** The zone in which the model is told the date. Default: the machine's. */
   timezone?: string
@@ -24,4 +33,42 @@ export interface BuiltInAgent extends Agent {
   close(): Promise<void>
 }
 
-export declare function createAgent(options: AgentOptions): BuiltInAgent
+export function createAgent(options: AgentOptions): BuiltInAgent {
+  const { mcp = {}, timezone, clock = systemClock, logger = consoleLogger } = options
+  const model = modelOf(options.model)
+  const redact = redactor([model.key, ...(options.secrets ?? []), ...secretsOf(mcp)])
+  const builtIn = [webFetch(options.fetchAllow ?? [], clock, options.resolve)]
+  if (options.shell) builtIn.push(shell(options.shell, clock))
+  const servers = Object.entries(mcp).map(
+    ([name, config]) => new McpServer(name, config, { clock, logger, redact }),
+  )
+  const toolbox = new Toolbox(builtIn, servers, redact)
+  const capacity: Capacity = {}
+
+  return {
+    async run(turn) {
+      // Without this, the engine would estimate tokens for a turn that never reached the model.
+      turn.spend({ tokens: 0 })
+      const { runTurn } = await import('./turn/run.ts')
+      return runTurn(turn, {
+        model: await model.load(),
+        toolbox,
+        capacity,
+        redact,
+        clock,
+        timezone,
+      })
+    },
+    replay: (call, turn) => toolbox.replay(call, turn),
+    async close() {
+      await Promise.all(servers.map((server) => server.close()))
+    },
+  }
+}
+
+function modelOf(given: Model | SdkModel): Model {
+  if (typeof given !== 'object') {
+    throw new TypeError('`model` must come from createModel() or be an AI SDK model object.')
+  }
+  return 'load' in given ? given : { load: async () => given }
+}

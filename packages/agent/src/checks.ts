@@ -1,5 +1,11 @@
-import type { McpServers } from './mcp/config.ts'
+import { messageOf, SECOND, systemClock } from '@loopgate/engine'
+import { Timeout, untilAborted, withDeadline } from './deadline.ts'
+import { type McpServers, secretsOf } from './mcp/config.ts'
+import { McpServer } from './mcp/server.ts'
+import { mcpTools } from './mcp/tools.ts'
 import type { Model } from './model/model.ts'
+import { redactor } from './text.ts'
+import { webFetch } from './tools/web-fetch.ts'
 
 export interface Check {
   ok: boolean
@@ -7,8 +13,46 @@ export interface Check {
   message: string
 }
 
+const deadline = { clock: systemClock, ms: 30 * SECOND }
+const logger = { info(): void {}, warn(): void {}, error(): void {} }
+
 /** Sends one tiny request with a tool on offer. Never rejects; gives up after 30 seconds. */
-export declare function checkModel(model: Model): Promise<Check>
+export async function checkModel(model: Model): Promise<Check> {
+  const { ask } = await import('./model/ask.ts')
+  const { describeFailure } = await import('./model/failure.ts')
+  const question = {
+    system: 'This is a connection test.',
+    messages: [{ role: 'user' as const, content: 'Answer with the word OK.' }],
+    tools: [webFetch([], systemClock)],
+  }
+  try {
+    const loaded = await model.load()
+    await withDeadline(deadline, (signal) =>
+      ask(loaded, question, { origin: 'loop', signal, spend: () => {} }),
+    )
+    return { ok: true, message: `${loaded.modelId} answers` }
+  } catch (error) {
+    if (error instanceof Timeout) return { ok: false, message: `The model gave ${error.message}.` }
+    return { ok: false, message: describeFailure(error, redactor([model.key])).message }
+  }
+}
 
 /** Connects to each server, lists its tools and disconnects. Never rejects. */
-export declare function checkMcp(servers: McpServers): Promise<(Check & { name: string })[]>
+export function checkMcp(servers: McpServers): Promise<(Check & { name: string })[]> {
+  const context = { clock: systemClock, logger, redact: redactor(secretsOf(servers)) }
+  return Promise.all(
+    Object.entries(servers).map(async ([name, config]) => {
+      const server = new McpServer(name, config, context)
+      try {
+        await withDeadline(deadline, (signal) => untilAborted(server.connect(), signal))
+        const tools = mcpTools([server], [])
+        const asking = tools.filter((tool) => tool.alwaysAsks).length
+        return { name, ok: true, message: `tools: ${tools.length}, needing approval: ${asking}` }
+      } catch (error) {
+        return { name, ok: false, message: messageOf(error) }
+      } finally {
+        await server.close()
+      }
+    }),
+  )
+}

@@ -20,27 +20,40 @@ export interface Model {
 }
 
 const ANTHROPIC_URL = 'https://api.anthropic.com/v1'
+/** The provider's default is the model's maximum, which leaves a long prompt no room. */
+const ANTHROPIC_OUTPUT_TOKENS = 16_000
 
 export function createModel({ provider, model, url, key }: ModelSettings): Model {
-  if (provider === 'anthropic') {
-    return {
-      key,
-      async load() {
-        const { createAnthropic } = await import('@ai-sdk/anthropic')
-        // Left undefined, either would be taken from the ANTHROPIC_* variables of another program.
-        return createAnthropic({ baseURL: url || ANTHROPIC_URL, apiKey: key ?? '' })(model)
-      },
-    }
-  }
-  if (!url) {
+  const baseURL = url || (provider === 'anthropic' ? ANTHROPIC_URL : undefined)
+  if (!baseURL) {
     throw new Error('The model needs the URL of its server, such as http://localhost:11434/v1.')
   }
-  return {
-    key,
-    async load() {
-      const { createOpenAICompatible } = await import('@ai-sdk/openai-compatible')
-      const settings = { name: 'openai-compatible', baseURL: url, apiKey: key, includeUsage: true }
-      return createOpenAICompatible(settings)(model)
-    },
-  }
+  const load = provider === 'anthropic' ? loadAnthropic : loadCompatible
+  let loaded: Promise<SdkModel> | undefined
+  return { key, load: () => (loaded ??= load(model, baseURL, key)) }
+}
+
+async function loadCompatible(model: string, baseURL: string, apiKey?: string): Promise<SdkModel> {
+  const { createOpenAICompatible } = await import('@ai-sdk/openai-compatible')
+  const fetch = await patientFetch()
+  return createOpenAICompatible({ name: 'openai', baseURL, apiKey, fetch })(model)
+}
+
+// Left undefined, the URL and the key would be taken from another program's ANTHROPIC_* variables.
+async function loadAnthropic(model: string, baseURL: string, apiKey = ''): Promise<SdkModel> {
+  const { createAnthropic } = await import('@ai-sdk/anthropic')
+  const { defaultSettingsMiddleware, wrapLanguageModel } = await import('ai')
+  const settings = { maxOutputTokens: ANTHROPIC_OUTPUT_TOKENS }
+  return wrapLanguageModel({
+    model: createAnthropic({ baseURL, apiKey, fetch: await patientFetch() })(model),
+    middleware: defaultSettingsMiddleware({ settings }),
+  })
+}
+
+/** Node's own fetch gives up after five minutes; a slow local model may use the whole turn. */
+async function patientFetch(): Promise<typeof fetch> {
+  const undici = await import('undici')
+  const dispatcher = new undici.Agent({ headersTimeout: 0, bodyTimeout: 0 })
+  const patient: typeof undici.fetch = (url, init) => undici.fetch(url, { ...init, dispatcher })
+  return patient as unknown as typeof fetch
 }

@@ -1,0 +1,152 @@
+import { homedir } from 'node:os'
+import { dirname, resolve } from 'node:path'
+import { decodeBuffer } from 'encoding-sniffer'
+import {
+  findNodeAtLocation,
+  getNodeValue,
+  type JSONPath,
+  type Node,
+  type ParseError,
+  parseTree,
+  printParseErrorCode,
+} from 'jsonc-parser'
+import { z } from 'zod'
+import type { Environment, McpServerConfig, McpServers } from './config.ts'
+
+const EXAMPLE = '{"mcpServers": {"name": {"command": "npx", "args": ["…"]}}}'
+/** Most clients; VS Code's mcp.json; VS Code's settings; Zed. */
+const SECTIONS = [['mcpServers'], ['servers'], ['mcp', 'servers'], ['context_servers']]
+
+const text = z.string('must be text in quotes')
+const scalar = z.union([text, z.number(), z.boolean()], 'must be text in quotes').transform(String)
+const names = z.array(text, 'must be a list of tool names, such as ["deploy"]').optional()
+const flag = z.boolean('must be true or false').optional()
+const pairs = z.record(text, scalar, 'must be an object, such as {"NAME": "value"}').nullish()
+
+/** Keys of other clients that mean nothing here are passed over. */
+const serverSchema = z.object(
+  {
+    type: text.optional(),
+    command: text.optional(),
+    args: z.array(scalar, 'must be a list, such as ["-y", "package"]').nullish(),
+    env: pairs,
+    cwd: text.optional(),
+    url: text.optional(),
+    serverUrl: text.optional(),
+    httpUrl: text.optional(),
+    headers: pairs,
+    disabled: flag,
+    enabled: flag,
+    allow: names,
+    autoApprove: names,
+    alwaysAllow: names,
+    disabledTools: names,
+    excludeTools: names,
+    readOnly: z
+      .union(
+        [z.boolean().transform((all) => ({ '*': all })), z.record(text, z.boolean())],
+        'must be true, false or an object such as {"search": true}',
+      )
+      .optional(),
+  },
+  'must be an object with a "command" or a "url"',
+)
+
+type Fail = (at: JSONPath, problem: string) => never
+
+export function parseConfig(path: string, bytes: Buffer, env: Environment): McpServers {
+  const source = decodeBuffer(bytes, { defaultEncoding: 'utf-8', maxBytes: 3 })
+    // Copied from a web page, indentation is often made of non-breaking spaces.
+    .replace(/^[ \t\u00a0]+/gm, (indent) => ' '.repeat(indent.length))
+  const refuse = (offset: number, problem: string): never => {
+    const line = source.slice(0, offset).split(/\r\n?|\n/).length
+    throw new Error(`${path}, line ${line}: ${problem}`)
+  }
+
+  const errors: ParseError[] = []
+  const root = parseTree(source, errors, { allowTrailingComma: true, allowEmptyContent: true })
+  if (errors[0]) refuse(errors[0].offset, describeSyntax(errors[0], source))
+  if (!root || (root.type === 'object' && !root.children?.length)) return {}
+  const section = SECTIONS.map((at) => findNodeAtLocation(root, at)).find(Boolean)
+  if (section?.type !== 'object') {
+    return refuse((section ?? root).offset, `expected servers in the form ${EXAMPLE}.`)
+  }
+
+  const servers = new Map<string, McpServerConfig | undefined>()
+  for (const property of section.children ?? []) {
+    const [{ value: name, offset }, node] = property.children as [Node, Node]
+    if (servers.has(name)) refuse(offset, `there are two servers named "${name}". Rename one.`)
+    const fail: Fail = (at, problem) =>
+      refuse(
+        findNodeAtLocation(node, at)?.offset ?? offset,
+        `${at.length ? `"${at.join('.')}" of ` : ''}server "${name}" ${problem}.`,
+      )
+    servers.set(name, readServer(getNodeValue(node), dirname(path), env, fail))
+  }
+  return Object.fromEntries(
+    [...servers].flatMap(([name, server]) => (server ? [[name, server]] : [])),
+  )
+}
+
+/** Never quotes the file, which holds keys. */
+function describeSyntax({ error, offset }: ParseError, source: string): string {
+  if (/[“”‘’']/.test(source[offset] ?? '')) return 'JSON needs straight double quotes (").'
+  const code = printParseErrorCode(error)
+  if (code === 'InvalidEscapeCharacter' || code === 'InvalidUnicode') {
+    return 'a backslash must be doubled, as in "C:\\\\tools".'
+  }
+  const words = code.replace(/(?<=[a-z])(?=[A-Z])/g, ' ').toLowerCase()
+  return `not valid JSON (${words}). The form is ${EXAMPLE}.`
+}
+
+function readServer(
+  value: unknown,
+  folder: string,
+  env: Environment,
+  fail: Fail,
+): McpServerConfig | undefined {
+  const { data: server, error } = serverSchema.safeParse(value)
+  if (!server) return fail(error.issues[0]?.path as JSONPath, error.issues[0]?.message ?? '')
+  if (server.disabled || server.enabled === false) return undefined
+
+  const fill = (template: string, ...at: JSONPath): string =>
+    expand(template, env, (problem) => fail(at, problem))
+  const fillAll = (key: 'env' | 'headers'): Record<string, string> =>
+    Object.fromEntries(
+      Object.entries(server[key] ?? {}).map(([name, each]) => [name, fill(each, key, name)]),
+    )
+  const permissions = {
+    allow: [server.allow, server.autoApprove, server.alwaysAllow].flatMap((list) => list ?? []),
+    disabledTools: [server.disabledTools, server.excludeTools].flatMap((list) => list ?? []),
+    readOnly: server.readOnly,
+  }
+
+  const urlKey = (['url', 'serverUrl', 'httpUrl'] as const).find((key) => server[key])
+  if (server.command && urlKey) fail([urlKey], 'cannot stand beside "command". Keep one of them')
+  if (server.command) {
+    return {
+      command: fill(server.command, 'command'),
+      args: server.args?.map((arg, index) => fill(arg, 'args', index)),
+      env: fillAll('env'),
+      cwd: server.cwd && resolve(folder, fill(server.cwd, 'cwd')),
+      ...permissions,
+    }
+  }
+  if (!urlKey) return fail([], 'needs a "command" or a "url"')
+  const url = fill(server[urlKey] ?? '', urlKey)
+  if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) fail([urlKey], 'must be an http(s) URL')
+  return { url, headers: fillAll('headers'), sse: server.type === 'sse', ...permissions }
+}
+
+/** `${NAME}`, `${NAME:-default}`, `${env:NAME}`, `${userHome}` and a leading `~/`. */
+function expand(template: string, env: Environment, fail: (problem: string) => never): string {
+  return template
+    .replace(/^~(?=\/)/, homedir)
+    .replace(/\$\{(env:|input:)?([\w.-]+)(?::-([^{}]*))?\}/g, (whole, kind, name, fallback) => {
+      if (name === 'userHome') return homedir()
+      if (kind === 'input:' || name.startsWith('workspace')) {
+        fail(`uses ${whole}, which only an editor can fill in. Write the value, or \${VARIABLE}`)
+      }
+      return env[name] || (fallback ?? env[name] ?? fail(`uses ${whole}, but ${name} is not set`))
+    })
+}

@@ -1,0 +1,87 @@
+import { type FailureKind, messageOf } from '@loopgate/engine'
+import { APICallError, RetryError } from 'ai'
+import { causeOf, oneLine, type Redact } from '../text.ts'
+
+export interface Failure {
+  kind: FailureKind
+  message: string
+}
+
+/** As OpenAI, Anthropic, Gemini, Groq, vLLM, llama.cpp and LM Studio word it. */
+const TOO_LONG =
+  /context[ _](length|window|size|limit)|(prompt|input) is too long|request too large|input token count|maximum (prompt|model) length|reduce the length/i
+const STATED_LIMIT = /(?:context length (?:is|of)|context size \(|tokens >|"n_ctx":) ?(\d+)/i
+const BAD_KEY = /api[ _]key (is )?(not valid|invalid|expired)|(invalid|incorrect)[ _]api[ _]key/i
+const CONNECTION_LOST = /other side closed|ECONNRESET|terminated/
+
+function callErrorOf(error: unknown): APICallError | undefined {
+  const last = RetryError.isInstance(error) ? error.lastError : error
+  return APICallError.isInstance(last) ? last : undefined
+}
+
+/** The model cannot have worked on the request, so it cost nothing. */
+export function wasTurnedAway(error: unknown): boolean {
+  const call = callErrorOf(error)
+  if (!call) return true
+  return call.statusCode ? call.statusCode >= 400 : !CONNECTION_LOST.test(causeOf(call))
+}
+
+/** If the request was refused for its length: the model's limit, or infinity where it names none. */
+export function tokenLimitOf(error: unknown): number | undefined {
+  const call = callErrorOf(error)
+  const body = call?.responseBody ?? ''
+  if (call?.statusCode !== 413 && !TOO_LONG.test(body)) return undefined
+  return Number(STATED_LIMIT.exec(body)?.[1] ?? Number.POSITIVE_INFINITY)
+}
+
+/** Sending the same text again would not help, whatever the key and the server's health. */
+export function isRefusalOfText(error: unknown): boolean {
+  const call = callErrorOf(error)
+  const rejected = call?.statusCode === 400 && !BAD_KEY.test(call.responseBody ?? '')
+  return rejected || tokenLimitOf(error) !== undefined
+}
+
+export function describeFailure(error: unknown, redact: Redact): Failure {
+  const call = callErrorOf(error)
+  const quote = (text: string): string => oneLine(redact(text))
+  if (!call) return { kind: 'other', message: `The model call failed: ${quote(messageOf(error))}` }
+
+  const { statusCode: status = 0, responseBody: body = '' } = call
+  // Only the host: some gateways carry the key in the path.
+  const server = `model server at ${URL.canParse(call.url) ? new URL(call.url).host : 'that URL'}`
+  const said = `HTTP ${status}: ${quote(serverWords(call))}`
+  if (status < 400 && call.isRetryable) {
+    return { kind: 'outage', message: `No connection to the ${server} (${quote(causeOf(call))}).` }
+  }
+  if (status === 401 || (status === 400 && BAD_KEY.test(body))) {
+    // Without the server's words, which tend to quote part of the key.
+    const message = `The ${server} refused the key (HTTP ${status}). Check LOOPGATE_MODEL_KEY.`
+    return { kind: 'auth', message }
+  }
+  if (status === 403) {
+    const message = `The ${server} denied access (${said}). Check LOOPGATE_MODEL_KEY.`
+    return { kind: 'auth', message }
+  }
+  if (status === 408 || status === 429 || status >= 500) {
+    const state = status === 429 ? 'is limiting requests' : 'is unavailable'
+    return { kind: 'outage', message: `The ${server} ${state} (${said}).` }
+  }
+  if (tokenLimitOf(error) !== undefined) {
+    const message = `This is too long for the model, even with the conversation summarised (${said}). Send less, or start afresh with /new.`
+    return { kind: 'other', message }
+  }
+  if (status === 404) {
+    const message = `The ${server} does not know this model or path (${said}). Check LOOPGATE_MODEL, and that LOOPGATE_MODEL_URL ends in /v1.`
+    return { kind: 'other', message }
+  }
+  if (status < 400) {
+    const message = `The ${server} sent no completion (${quote(body || call.message)}). Check LOOPGATE_MODEL_URL.`
+    return { kind: 'other', message }
+  }
+  return { kind: 'other', message: `The ${server} refused the request (${said}).` }
+}
+
+/** The SDK reads only the API's own error format; for any other it has just the status text. */
+function serverWords({ data, message, responseBody }: APICallError): string {
+  return data || !responseBody || responseBody.trimStart().startsWith('<') ? message : responseBody
+}

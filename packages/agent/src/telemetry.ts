@@ -1,0 +1,20 @@
+import { type Attributes, type Span, SpanStatusCode, trace } from '@opentelemetry/api'
+
+/** A child of the active span. Of an error it records only the class: messages quote content. */
+export function traced<T>(
+  name: string,
+  attributes: Attributes,
+  work: (span: Span) => Promise<T>,
+): Promise<T> {
+  return trace.getTracer('loopgate').startActiveSpan(name, { attributes }, async (span) => {
+    try {
+      return await work(span)
+    } catch (error) {
+      span.setStatus({ code: SpanStatusCode.ERROR })
+      span.setAttribute('error.type', error instanceof Error ? error.name : '_OTHER')
+      throw error
+    } finally {
+      span.end()
+    }
+  })
+}
