@@ -1,0 +1,151 @@
+import { randomUUID } from 'node:crypto'
+import { EventEmitter, once } from 'node:events'
+import type { ChainLog, EngineEvent, LoopView, Message } from '@loopgate/engine'
+import type { Client } from '../client.ts'
+
+interface Events {
+  /** Once each, in order. The user's own are included. */
+  message: [Message]
+  /** The connection or the number of waiting turns changed, or something ended. */
+  change: []
+}
+
+type MessagePage = { messages: Message[]; next: string | null }
+
+/** One session of a gateway, as a terminal and a pipe both need it. */
+export class Conversation extends EventEmitter<Events> {
+  isConnected = false
+  private readonly client: Client
+  private readonly sessionId: string
+  private readonly path: string
+  private lastMessageId?: number
+  private unanswered = 0
+  private chainsEnded = 0
+
+  constructor(client: Client, sessionId: string) {
+    super()
+    this.client = client
+    this.sessionId = sessionId
+    this.path = `/api/sessions/${encodeURIComponent(sessionId)}/messages`
+  }
+
+  /** A message sent from here waits for its turn to end. */
+  get isWaiting(): boolean {
+    return this.unanswered > 0
+  }
+
+  /** Resolves once connected, with what was said before; follows until `signal` aborts. */
+  open(signal: AbortSignal): Promise<Message[]> {
+    return new Promise((resolve, reject) => {
+      const connected = async (): Promise<void> => {
+        if (this.lastMessageId === undefined) {
+          const { messages } = await this.client.json<MessagePage>(this.path)
+          this.lastMessageId = messages.at(-1)?.id ?? 0
+          resolve(messages)
+        } else {
+          await this.catchUp()
+        }
+        this.setConnected(true)
+      }
+      const event = (next: EngineEvent): void => this.take(next)
+      const lost = (): void => this.setConnected(false)
+      this.client.watch(this.sessionId, { connected, event, lost }, signal).catch(reject)
+    })
+  }
+
+  /** Resolves once the gateway has stored the text. Replies come as messages. */
+  async send(text: string): Promise<void> {
+    // Counted first: a quick turn can end before the request does.
+    this.unanswered++
+    let isTurn = false
+    try {
+      const headers = { 'idempotency-key': randomUUID() }
+      const response = await this.client.request(this.path, {
+        method: 'POST',
+        body: { text },
+        headers,
+      })
+      await response.arrayBuffer()
+      isTurn = response.status === 202
+    } finally {
+      if (!isTurn) this.answered()
+    }
+    this.emit('change')
+  }
+
+  async stop(): Promise<void> {
+    this.unanswered = 0
+    await this.send('/stop')
+  }
+
+  /** Whether a turn of any origin is running. A gateway that cannot say has none to stop. */
+  async isBusy(): Promise<boolean> {
+    if (!this.isConnected) return false
+    if (this.isWaiting) return true
+    const call = { query: { sessionId: this.sessionId }, signal: AbortSignal.timeout(2000) }
+    return Promise.all([
+      this.client.json<{ loops: LoopView[] }>('/api/loops', call),
+      this.hasChain(call.signal),
+    ]).then(
+      ([{ loops }, hasChain]) => hasChain || loops.some(({ state }) => state === 'running'),
+      () => false,
+    )
+  }
+
+  /** Resolves when what was sent has been answered and its continuations have ended. */
+  async settled(): Promise<void> {
+    await this.until(() => !this.isWaiting)
+    const ended = this.chainsEnded
+    if (await this.hasChain()) await this.until(() => this.chainsEnded > ended)
+    await this.catchUp()
+  }
+
+  private async until(isDone: () => boolean): Promise<void> {
+    while (!isDone()) {
+      if (!this.isConnected) throw new Error('The gateway went away before it answered.')
+      await once(this, 'change')
+    }
+  }
+
+  private async hasChain(signal?: AbortSignal): Promise<boolean> {
+    const call = { query: { sessionId: this.sessionId, limit: 1 }, signal }
+    const { running } = await this.client.json<{ running: ChainLog | null }>('/api/chains', call)
+    return Boolean(running)
+  }
+
+  /** Reads back to the last message shown. A stream that saw no event has no id to resume from. */
+  private async catchUp(): Promise<void> {
+    const pages: Message[][] = []
+    let cursor: string | undefined
+    do {
+      const { messages, next } = await this.client.json<MessagePage>(this.path, {
+        query: { cursor },
+      })
+      pages.push(messages)
+      cursor = next && (messages[0]?.id ?? 0) > (this.lastMessageId ?? 0) ? next : undefined
+    } while (cursor)
+    for (const message of pages.reverse().flat()) this.show(message)
+  }
+
+  private take(event: EngineEvent): void {
+    if (event.type === 'message') this.show(event.data)
+    if (event.type === 'run' && event.data.origin === 'user') this.answered()
+    if (event.type === 'chain') this.chainsEnded++
+    this.emit('change')
+  }
+
+  private show(message: Message): void {
+    if (message.id <= (this.lastMessageId ?? 0)) return
+    this.lastMessageId = message.id
+    this.emit('message', message)
+  }
+
+  private answered(): void {
+    this.unanswered = Math.max(0, this.unanswered - 1)
+  }
+
+  private setConnected(isConnected: boolean): void {
+    this.isConnected = isConnected
+    this.emit('change')
+  }
+}

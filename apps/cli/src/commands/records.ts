@@ -1,0 +1,84 @@
+import type { ChainLog, LoopView, Run } from '@loopgate/engine'
+import { connect } from '../client.ts'
+import { inert } from '../terminal/inert.ts'
+import { localTime, table } from '../terminal/table.ts'
+
+interface Options {
+  json?: boolean
+  name?: string
+  limit?: number
+}
+
+type Columns<T> = Record<string, (item: T) => string | number>
+
+const tokens = (count: number, isEstimate?: boolean): string => `${isEstimate ? '~' : ''}${count}`
+const loopPath = (sessionId: string): string => `/api/loops/${encodeURIComponent(sessionId)}`
+
+const LOOP_COLUMNS: Columns<LoopView> = {
+  SESSION: (loop) => loop.sessionId,
+  NAME: (loop) => loop.name,
+  STATE: (loop) => (loop.reason ? `${loop.state} (${loop.reason})` : loop.state),
+  SCHEDULE: (loop) => loop.interval ?? loop.cron ?? '-',
+  NEXT: (loop) => (loop.nextRunAt ? localTime(loop.nextRunAt) : '-'),
+  TICKS: (loop) => loop.ticks,
+  TOKENS: (loop) => tokens(loop.tokens, loop.tokensEstimated),
+  PROMPT: (loop) => loop.prompt,
+}
+
+const RUN_COLUMNS: Columns<Run> = {
+  TICK: (run) => run.n ?? '-',
+  STARTED: (run) => localTime(run.startedAt),
+  OUTCOME: (run) => run.outcome,
+  TOKENS: (run) => tokens(run.tokens, run.estimated),
+  REPLY: (run) => run.summary,
+}
+
+const CHAIN_COLUMNS: Columns<ChainLog> = {
+  CHAIN: (chain) => chain.chainId,
+  SESSION: (chain) => chain.sessionKey,
+  STARTED: (chain) => localTime(chain.startedAt),
+  TURNS: (chain) => chain.totalTurns,
+  STOPPED: (chain) => chain.stopReason,
+  'LAST ACTION': (chain) => chain.iterations.at(-1)?.action ?? '-',
+}
+
+export async function loops(sessionId: string | undefined, { json }: Options): Promise<void> {
+  const found = await connect().pages<LoopView>('/api/loops', 'loops', { sessionId })
+  print(found, LOOP_COLUMNS, 'No loops. Start one in a chat: /loop 5m check the build', json)
+}
+
+export async function history(sessionId: string, { name, limit, json }: Options): Promise<void> {
+  const runs = await connect().pages<Run>(`${loopPath(sessionId)}/history`, 'runs', { name }, limit)
+  print(runs, RUN_COLUMNS, 'No ticks yet.', json)
+}
+
+export async function chains(sessionId: string | undefined, options: Options): Promise<void> {
+  const { limit, json } = options
+  const found = await connect().pages<ChainLog>('/api/chains', 'chains', { sessionId }, limit)
+  print(found, CHAIN_COLUMNS, 'No chains. Allow them in a chat: /outerloop on', json)
+}
+
+export async function cancel(sessionId: string, { name, json }: Options): Promise<void> {
+  const client = connect()
+  const path = loopPath(sessionId)
+  const live = await client.pages<LoopView>('/api/loops', 'loops', { sessionId })
+  const chosen = live.filter((loop) => name === undefined || loop.name === name.toLowerCase())
+  if (chosen.length === 0) {
+    const which = name === undefined ? 'loop' : `loop named "${name}"`
+    throw new Error(`Session "${sessionId}" has no active ${which}. See "loopgate loops".`)
+  }
+  await client.request(path, { method: 'DELETE', query: { name } })
+  const ended = await Promise.all(
+    chosen.map((loop) => client.json<LoopView>(path, { query: { name: loop.name } })),
+  )
+  print(ended, LOOP_COLUMNS, '', json)
+}
+
+function print<T>(items: T[], columns: Columns<T>, empty: string, json?: boolean): void {
+  if (json) console.log(inert(JSON.stringify(items, null, 2)))
+  else if (items.length === 0) console.log(empty)
+  else {
+    const rows = items.map((item) => Object.values(columns).map((cell) => cell(item)))
+    console.log(table(Object.keys(columns), rows))
+  }
+}

@@ -1,0 +1,2 @@
+export type { AgentOptions, BuiltInAgent, ModelSettings } from '@loopgate/agent'
+export { createAgent, createModel, readMcpConfig, reminderAgent } from '@loopgate/agent'

@@ -1,0 +1,1 @@
+export { attachDiscord, type DiscordOptions } from '@loopgate/discord-bot'

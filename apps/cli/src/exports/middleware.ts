@@ -1,0 +1,1 @@
+export { type LoopOptions, loop } from '@loopgate/middleware'

@@ -1,0 +1,1 @@
+export { attachTelegram, type TelegramOptions } from '@loopgate/telegram-bot'

@@ -1,0 +1,46 @@
+import {
+  type BuiltInAgent,
+  createAgent,
+  createModel,
+  type McpServers,
+  readMcpConfig,
+  reminderAgent,
+} from '@loopgate/agent'
+import { type Logger, messageOf } from '@loopgate/engine'
+import type { Upstream } from '@loopgate/middleware'
+import { filesIn } from '../settings/home.ts'
+import { withoutSecrets } from '../settings/secrets.ts'
+import { type Settings, secretsOf } from '../settings/settings.ts'
+import { UsageError } from '../usage-error.ts'
+
+export function readMcpServers({ home, environment }: Settings): Promise<McpServers> {
+  return readMcpConfig(filesIn(home).mcp, environment.variables).catch((error) => {
+    throw new UsageError(messageOf(error))
+  })
+}
+
+export function agentFor(settings: Settings, mcp: McpServers, logger: Logger): BuiltInAgent {
+  if (!settings.model) return { ...reminderAgent(), close: async () => {} }
+  const secrets = secretsOf(settings)
+  const shell = { env: withoutSecrets(process.env, secrets), cwd: settings.environment.folder }
+  return createAgent({
+    model: createModel(settings.model),
+    fetchAllow: settings.fetchAllow,
+    shell: settings.shell ? shell : undefined,
+    timezone: settings.rules.timezone,
+    mcp,
+    secrets,
+    logger,
+  })
+}
+
+/** Where `/v1` forwards what is not a command. */
+export function upstreamFor({ model }: Settings): Upstream {
+  if (model?.provider === 'openai' && model.url) return { url: model.url, key: model.key }
+  const cause = model
+    ? 'LOOPGATE_PROVIDER is anthropic, which does not take Chat Completions'
+    : 'No model is set (reminder mode)'
+  return {
+    unavailable: `${cause}, so /v1 answers only commands such as /loop. To chat here, set LOOPGATE_MODEL and LOOPGATE_MODEL_URL to an OpenAI-compatible server.`,
+  }
+}

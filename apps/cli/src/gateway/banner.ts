@@ -1,0 +1,51 @@
+import { version } from '../../../../package.json' with { type: 'json' }
+import { describeDatabase } from '../settings/database.ts'
+import { filesIn } from '../settings/home.ts'
+import type { Settings } from '../settings/settings.ts'
+import { inert } from '../terminal/inert.ts'
+
+export interface Start {
+  address: string
+  /** Give it only for a terminal: anything else may be a log. */
+  signInToken?: string
+  hasChat: boolean
+}
+
+/** What a start prints. `settings` are as given, before any token was made. */
+export function banner(settings: Settings, { address, signInToken, hasChat }: Start): string {
+  const files = filesIn(settings.home)
+  const bots = [settings.telegram && 'Telegram', settings.discord && 'Discord'].filter(Boolean)
+  const token = settings.token ? '$LOOPGATE_TOKEN' : `$(cat ${quoted(files.token)})`
+  const rows = {
+    Model: describeModel(settings),
+    Database: describeDatabase(settings.database),
+    Bots: bots.join(', '),
+    Dashboard: signInToken
+      ? `${address}/#token=${encodeURIComponent(signInToken)}`
+      : `${address}/ (sign in with the token)`,
+    Token: settings.token ? 'in LOOPGATE_TOKEN' : `in ${files.token}`,
+    'Chat token': `in ${settings.chatToken ? 'LOOPGATE_CHAT_TOKEN' : files.chatToken} (opens only /v1)`,
+    Logs: hasChat && files.log,
+  }
+  const next = hasChat
+    ? ['Try: /loop 5s drink water', '/help lists the commands. Ctrl+C stops a turn; Ctrl+D quits.']
+    : [
+        'Try "loopgate chat" in another terminal, or:',
+        `  curl ${address}/api/sessions/demo/messages -H "Authorization: Bearer ${token}" -H 'Content-Type: application/json' -d '{"text":"/loop 5s drink water"}'`,
+      ]
+  const details = Object.entries(rows).flatMap(([name, value]) =>
+    value ? [`  ${name.padEnd(11)} ${value}`] : [],
+  )
+  return inert(
+    [`Loopgate ${version} is listening on ${address}`, ...details, '', ...next].join('\n'),
+  )
+}
+
+function describeModel({ model }: Settings): string {
+  if (!model) return 'none: reminder mode, where a tick repeats its prompt. Set LOOPGATE_MODEL.'
+  return `${model.model} at ${model.url ? new URL(model.url).host : 'Anthropic'}`
+}
+
+function quoted(path: string): string {
+  return /^[\w./-]+$/.test(path) ? path : `'${path.replaceAll("'", `'\\''`)}'`
+}

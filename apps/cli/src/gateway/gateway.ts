@@ -1,0 +1,86 @@
+import { once } from 'node:events'
+import { writeFileSync } from 'node:fs'
+import type { Server } from 'node:http'
+import type { AddressInfo } from 'node:net'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { fileURLToPath } from 'node:url'
+import { getRequestListener } from '@hono/node-server'
+import {
+  createEngine,
+  type Logger,
+  messageOf,
+  openStore,
+  SECOND,
+  type Store,
+} from '@loopgate/engine'
+import { createGateway, sendWebhooks } from '@loopgate/middleware'
+import { Hono } from 'hono'
+import { addressOf } from '../settings/connection.ts'
+import { filesIn } from '../settings/home.ts'
+import type { Settings } from '../settings/settings.ts'
+import { agentFor, readMcpServers, upstreamFor } from './agent.ts'
+import { loadBots } from './bots.ts'
+import { addDashboard } from './dashboard.ts'
+import { listen } from './listen.ts'
+
+const GRACE_MS = 5 * SECOND
+/** Beside dist/cli, where this file runs from. */
+const DASHBOARD = fileURLToPath(new URL('../dashboard', import.meta.url))
+
+export type GatewaySettings = Settings & { token: string; chatToken: string }
+
+export interface Gateway {
+  address: string
+  /** Lets turns and requests finish for a few seconds, then closes everything. */
+  stop(): Promise<void>
+}
+
+/** Wires the parts. No turn runs unless everything that can refuse the start has passed. */
+export async function startGateway(settings: GatewaySettings, logger: Logger): Promise<Gateway> {
+  const { home, rules, token, chatToken, tracing, webhook } = settings
+  const mcp = await readMcpServers(settings)
+  const startBots = await loadBots(settings)
+  const stopTracing =
+    tracing && (await (await import('./tracing.ts')).startTracing(tracing, logger))
+  const { store, server } = await openStoreAndPort(settings)
+
+  // Nothing is awaited from here to the handler, so no request finds the port without one.
+  const agent = agentFor(settings, mcp, logger)
+  const engine = createEngine({ store, agent, home, rules, logger })
+  if (webhook) sendWebhooks({ engine, ...webhook })
+  const publicRoutes = new Hono()
+  addDashboard(publicRoutes, DASHBOARD)
+  const stopBots = startBots(engine, publicRoutes, logger)
+  const upstream = upstreamFor(settings)
+  const app = createGateway({ engine, token, chatToken, upstream, publicRoutes, logger })
+  const started = engine.start()
+  const handle = getRequestListener(app.fetch)
+  server.on('request', (request, response) => started.then(() => handle(request, response)))
+  await started
+
+  const address = addressOf(settings.host, (server.address() as AddressInfo).port)
+  writeFileSync(filesIn(home).address, `${address}\n`)
+
+  async function stop(): Promise<void> {
+    const graceOver = sleep(GRACE_MS)
+    const closed = once(server.close(), 'close')
+    // A connection that falls idle later would otherwise be kept alive for the whole grace.
+    const sweep = setInterval(() => server.closeIdleConnections(), 50)
+    await Promise.all([stopBots(), engine.stop({ graceMs: GRACE_MS })])
+    await Promise.all([Promise.race([closed, graceOver]), agent.close(), stopTracing?.()])
+    clearInterval(sweep)
+    server.closeAllConnections()
+  }
+  return { address, stop }
+}
+
+/** A second start usually finds both taken, and should hear of both. */
+async function openStoreAndPort(settings: Settings): Promise<{ store: Store; server: Server }> {
+  const opened = await openStore(settings.database).then(
+    (store) => ({ store }),
+    (error) => ({ problem: messageOf(error) }),
+  )
+  if ('store' in opened) return { ...opened, server: await listen(settings.host, settings.port) }
+  const port = await listen(settings.host, settings.port).then(() => [], messageOf)
+  throw new Error([opened.problem].concat(port).join('\n'))
+}

@@ -1,0 +1,100 @@
+#!/usr/bin/env node
+// Each command's code loads only when it runs, so that `--help` answers at once.
+import { Command, InvalidArgumentError } from 'commander'
+import { version } from '../../../package.json' with { type: 'json' }
+import { inert } from './terminal/inert.ts'
+import { UsageError } from './usage-error.ts'
+
+const SESSION = 'terminal'
+const JSON_FLAG = ['--json', 'print JSON in place of a table'] as const
+const LIMIT_FLAG = ['--limit <n>', 'how many to show', positive, 20] as const
+
+function positive(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Give a whole number above 0.')
+  return Number(text)
+}
+
+const program = new Command('loopgate')
+  .description('Scheduled and self-continuing turns for chat agents.')
+  .version(version)
+  .showHelpAfterError('Add --help to see how to use it.')
+  .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2))
+  .addHelpText('after', '\nSettings come from the environment or a .env file: see .env.example.')
+
+program
+  .command('start')
+  .description('run the gateway, with a chat on top when there is a terminal')
+  .action(async () => (await import('./commands/serve.ts')).start(SESSION))
+
+program
+  .command('serve')
+  .description('run the gateway: HTTP API, dashboard and bots')
+  .action(async () => (await import('./commands/serve.ts')).serve())
+
+program
+  .command('chat')
+  .description('chat with a running gateway; each line of piped input is a message')
+  .option('--session <id>', 'the conversation to join', SESSION)
+  .action(async (options) => (await import('./commands/chat.ts')).chat(options))
+
+program
+  .command('loops')
+  .description('list the loops that have not ended')
+  .argument('[session]', 'only those of this session')
+  .option(...JSON_FLAG)
+  .action(async (id, options) => (await import('./commands/records.ts')).loops(id, options))
+
+program
+  .command('history')
+  .description("show a loop's ticks, newest first")
+  .argument('<session>', 'as "loopgate loops" shows it')
+  .option('--name <name>', 'which of its loops')
+  .option(...LIMIT_FLAG)
+  .option(...JSON_FLAG)
+  .action(async (id, options) => (await import('./commands/records.ts')).history(id, options))
+
+program
+  .command('chains')
+  .description('show ended outer-loop chains and why each stopped, newest first')
+  .argument('[session]', 'only those of this session')
+  .option(...LIMIT_FLAG)
+  .option(...JSON_FLAG)
+  .action(async (id, options) => (await import('./commands/records.ts')).chains(id, options))
+
+program
+  .command('cancel')
+  .description("end a session's loops")
+  .argument('<session>', 'as "loopgate loops" shows it')
+  .option('--name <name>', 'only this loop')
+  .option(...JSON_FLAG)
+  .action(async (id, options) => (await import('./commands/records.ts')).cancel(id, options))
+
+program
+  .command('doctor')
+  .description('check the settings, database, model, bots and MCP servers')
+  .action(async () => (await import('./commands/doctor.ts')).doctor())
+
+program
+  .command('backup')
+  .description('copy the database to a file, also while the gateway runs')
+  .argument('<file>', 'where to write the copy')
+  .option('--force', 'replace the file if it exists')
+  .action(async (file, options) => (await import('./commands/backup.ts')).backup(file, options))
+
+program
+  .command('restore')
+  .description('load a backup into the database')
+  .argument('<file>', 'made by "loopgate backup"')
+  .option('--force', 'replace what the database holds')
+  .action(async (file, options) => (await import('./commands/backup.ts')).restore(file, options))
+
+// A reader that has had enough, such as `head`, is no failure.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {})
+
+try {
+  await program.parseAsync()
+} catch (error) {
+  const message = inert(error instanceof Error ? error.message : String(error))
+  const code = error instanceof UsageError ? 2 : 1
+  process.stderr.write(`${message.replace(/^/gm, 'loopgate: ')}\n`, () => process.exit(code))
+}

@@ -1,0 +1,41 @@
+import { existsSync, readFileSync, statSync } from 'node:fs'
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js'
+import { parse } from 'dotenv'
+
+export type Variables = Record<string, string>
+
+/** A line that means to set one of our variables, whatever its syntax. */
+const MENTION = /^(?:(?:export|setx?)\s+|\$env:|["'-]\s*)?((?:LOOPGATE|TELEGRAM|DISCORD|OTEL)_\w+)/i
+const OURS = /^(LOOPGATE|TELEGRAM|DISCORD|OTEL)_/i
+
+/** The variables of a `.env` file. Lines of ours that could be misread go to `problems`. */
+export function readEnvFile(path: string, problems: string[]): Variables {
+  // A Python virtual environment is often a folder named .env.
+  if (!existsSync(path) || statSync(path).isDirectory()) return {}
+  const text = legacyHookDecode(readFileSync(path)).replace(/[“”]/g, '"').replace(/[‘’]/g, "'")
+  text.split(/\r\n?|\n/).forEach((line, index) => {
+    const problem = problemWith(line.trim())
+    if (problem) problems.push(`${path}, line ${index + 1}: ${problem}`)
+  })
+  return Object.fromEntries(
+    Object.entries(parse(text)).map(([name, value]) => [
+      OURS.test(name) ? name.toUpperCase() : name,
+      value,
+    ]),
+  )
+}
+
+function problemWith(line: string): string | undefined {
+  if (line.includes('\0')) return 'this is not text. Save the file as UTF-8.'
+  const name = MENTION.exec(line)?.[1]
+  if (!name) return undefined
+  const value = parse(line)[name]
+  if (value === undefined) return `${name} is unreadable. Write it as ${name}=value.`
+  if (/^["'`]/.test(value)) return `${name} has an unmatched quote. Close or remove it.`
+  if (/[\r\n]/.test(value)) return `${name} has a backslash in double quotes. Use single quotes.`
+  // A shell would keep this #, and dotenv cuts the value there.
+  if (/^[^#"'`]*[^\s#"'`]#/.test(line)) {
+    return `${name} has a # that may start a comment. Quote the value, or put a space before the #.`
+  }
+  return undefined
+}

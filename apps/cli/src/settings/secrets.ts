@@ -1,0 +1,28 @@
+/** A shorter value is a placeholder such as "none", and hiding it would garble ordinary words. */
+const SHORTEST_SECRET = 8
+const SECRET_NAME = /^(LOOPGATE|TELEGRAM|DISCORD|OTEL|npm)_|TOKEN|SECRET|KEY|PASS|CREDENTIAL/i
+
+export function worthHiding(values: (string | undefined)[]): string[] {
+  return values.filter((value): value is string => (value?.length ?? 0) >= SHORTEST_SECRET)
+}
+
+/** Hides each secret, also as JSON would write it. */
+export function redact(text: string, secrets: readonly string[]): string {
+  return secrets
+    .flatMap((secret) => [JSON.stringify(secret).slice(1, -1), secret])
+    .reduce((clean, secret) => clean.replaceAll(secret, '[hidden]'), text)
+}
+
+/** For the shell tool: without our settings, and without anything that looks like a secret. */
+export function withoutSecrets(
+  env: NodeJS.ProcessEnv,
+  secrets: readonly string[],
+): NodeJS.ProcessEnv {
+  const hasPassword = (value: string): boolean => Boolean(URL.parse(value)?.password)
+  return Object.fromEntries(
+    Object.entries(env).filter(
+      ([name, value = '']) =>
+        !SECRET_NAME.test(name) && !hasPassword(value) && redact(value, secrets) === value,
+    ),
+  )
+}
