@@ -27,6 +27,8 @@ const shared: UserConfig = {
   fixedExtension: false,
   clean: false,
   report: false,
+  // Its main entry is UMD, whose inner `require` calls are left unbundled and fail at run time.
+  alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
 }
 
 export default defineConfig([
