@@ -23,6 +23,7 @@ test.each([
   '{"command":"echo \\"a\\\\b\\""}',
   '[docs](https://evil.example) <https://example.com> <@100000000000000001> <t:0:R>',
   'https://example.com/__init__.py and *this*',
+  'cp *.a\\\n*.b',
   '> quote\n# heading\n-# small\n>>> rest',
   '```\ncode\n```',
 ])('shows exactly as written: %s', (text) => {

@@ -5,7 +5,7 @@ import { MESSAGE_LIMIT, splitText } from './split.ts'
  * of discord.js would also change `cron: * * * * *` and `web_fetch`, which scripts match on.
  */
 const PAIRS: [mark: string, opens: RegExp, closes: RegExp][] = [
-  ['*', /\*(?=\S)/, /(?<!\s)\*/],
+  ['*', /\*(?=\S)/, /(?<!\s)\*|\\\s\*/],
   ['_', /_/, /_\b|__./],
   ['`', /`/, /`/],
   ['~', /~~/, /~~/],
