@@ -1,4 +1,4 @@
-import { cpSync, existsSync, readdirSync, rmSync } from 'node:fs'
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { defineConfig, type Rolldown, type UserConfig } from 'tsdown'
 
@@ -7,6 +7,23 @@ const prune: Rolldown.Plugin = {
   name: 'prune',
   writeBundle({ dir = '' }, bundle) {
     for (const file of readdirSync(dir)) if (!(file in bundle)) rmSync(join(dir, file))
+  },
+}
+
+/** Bundled libraries ask that their licence goes with their code. */
+const licenses: Rolldown.Plugin = {
+  name: 'licenses',
+  generateBundle() {
+    const folders = [...this.getModuleIds()].flatMap(
+      (id) => /^[^\0].*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(id)?.[0] ?? [],
+    )
+    const notices = [...new Set(folders)].sort().map((folder) => {
+      const read = (file: string): string => readFileSync(join(folder, file), 'utf8')
+      const { name, version, license } = JSON.parse(read('package.json'))
+      const files = readdirSync(folder).filter((file) => /^(licen[cs]e|notice)(\.|$)/i.test(file))
+      return [`== ${name} ${version} (${license})`, ...files.map(read)].join('\n\n')
+    })
+    this.emitFile({ type: 'asset', fileName: 'LICENSES.txt', source: notices.join('\n\n') })
   },
 }
 
@@ -40,7 +57,7 @@ export default defineConfig([
     dts: false,
     // Nobody hands objects to the command, so it takes these in too: it starts faster and smaller.
     deps: { alwaysBundle: [/^(ai|hono|@opentelemetry\/api)(\/|$)/], onlyBundle: false },
-    plugins: [prune, dashboard],
+    plugins: [licenses, prune, dashboard],
   },
   {
     ...shared,
@@ -49,8 +66,8 @@ export default defineConfig([
     // dependencies stay outside, because users pass in objects made by their own copies.
     entry: ['apps/cli/src/exports/*.ts'],
     outDir: 'dist/lib',
-    dts: true,
+    dts: { eager: true },
     deps: { onlyBundle: false },
-    plugins: [prune],
+    plugins: [licenses, prune],
   },
 ])

@@ -1,1 +1,2 @@
-export { type LoopOptions, loop } from '@loopgate/middleware'
+// Not the workspace's index, which would bring the REST API and its changes to zod's types.
+export { type LoopOptions, loop } from '@loopgate/middleware/loop'
