@@ -1,4 +1,4 @@
-import type { ModelSettings } from '@loopgate/agent'
+import { type ModelSettings, parseHost } from '@loopgate/agent'
 import type { Rules } from '@loopgate/engine'
 import { type Bots, readBots } from './bots.ts'
 import { type Connection, DEFAULT_PORT, readConnection } from './connection.ts'
@@ -37,10 +37,7 @@ const webhookSecret: Form<string> = {
 
 const allowedHost: Form<string> = {
   expected: 'host or host:port values with commas between, such as example.com,localhost:3000',
-  parse: (text) =>
-    /^([\p{L}\d_.-]+|\[[\da-f:.]+\])(:\d+)?$/iu.test(text) && URL.canParse(`http://${text}`)
-      ? text
-      : undefined,
+  parse: (text) => (parseHost(text) ? text : undefined),
 }
 
 /** Throws a `UsageError` that names every bad value with its fix. */
