@@ -1,7 +1,9 @@
 export type { Engine, EngineOptions, Inbound, Page, Receipt } from './api.ts'
 export { backoff, type Clock, DAY, HOUR, MINUTE, SECOND, sleep, systemClock } from './clock.ts'
 export type { LoopAction, LoopRequest } from './commands/command.ts'
+export { commandMenu, commandName } from './commands/parse/index.ts'
 export type { Button, Channel, Delivery, Destination, Outgoing, Route } from './delivery/channel.ts'
+export { createEngine } from './engine.ts'
 export { type ErrorCode, LoopgateError, messageOf } from './errors.ts'
 export type {
   ApprovalView,
@@ -17,7 +19,11 @@ export type { ClientMessage, HostedResult, ProxiedTurn } from './host/host.ts'
 export type { Json } from './json.ts'
 export { limits } from './limits.ts'
 export { consoleLogger, type Logger } from './logger.ts'
+export { toolDefinitions } from './loops/tools.ts'
 export type { Rules } from './rules.ts'
+export { isTimezone, parseDuration } from './schedule/index.ts'
+export { estimateTokens } from './spending/estimate.ts'
+export { openStore } from './store/open.ts'
 export type { Store } from './store/store.ts'
 export type {
   Agent,

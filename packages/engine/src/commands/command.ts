@@ -40,7 +40,8 @@ export type LoopAction = 'cancel' | 'pause' | 'resume' | 'run'
 
 export type Command =
   | { type: 'loop.start'; spec: LoopSpec }
-  | { type: 'loop.status' | 'loop.history'; name?: string }
+  | { type: 'loop.status'; name?: string }
+  | { type: 'loop.history'; name?: string }
   | { type: 'loop.control'; action: LoopAction; name?: string }
   | { type: 'outerloop.status' }
   | { type: 'outerloop.set'; enabled?: boolean; maxContinuations?: number }

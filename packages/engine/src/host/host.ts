@@ -48,6 +48,11 @@ export interface Host {
   userWrote(inbound: Inbound): Promise<void>
   /** May queue a continuation. `inbound.text` is the user's request; a repeated `inbound.key` is dropped. */
   userTurnEnded(inbound: Inbound, result: HostedResult): Promise<void>
+  /**
+   * The host is running a user's turn: no tick or continuation starts in the session until the
+   * result is called, or the turn timeout has passed.
+   */
+  hold(sessionId: string): () => void
   /** The host's own `/stop` or `/new`. The chat is told only if a loop was affected. */
   interrupt(sessionId: string, command: 'stop' | 'new'): Promise<void>
   /** The history was compacted, so the next continuation restates its task. */

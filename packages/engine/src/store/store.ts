@@ -18,6 +18,8 @@ export interface Store {
   readSessions(ids: string[]): Promise<StoredSession[]>
   /** Sessions on a list, by id in byte order, from `from` on. `search` is a plain lower-case substring. */
   listSessions(query: ListQuery): Promise<StoredSession[]>
+  /** The ids of the sessions in which a worker holds a claim. It may scan: it is asked rarely. */
+  claimedSessions(): Promise<string[]>
   readValues(keys: string[]): Promise<Map<string, string>>
   readJournal(query: JournalQuery): Promise<JournalRow[]>
   readUsage(fromDay: string): Promise<DayUsage[]>
@@ -59,8 +61,8 @@ export interface Transaction {
   /** The earliest sessions with `from <= column <= to`, skipping those that another worker has locked. */
   lockDue(column: DueColumn, from: number, to: number, limit: number): Promise<StoredSession[]>
   readValues(keys: string[]): Promise<Map<string, string>>
-  /** Every session in which a worker holds a claim, and the workers whose lease is good. */
-  readClaims(): Promise<{ sessionIds: string[]; liveWorkers: string[] }>
+  /** The workers whose lease is good at this moment. */
+  liveWorkers(): Promise<string[]>
 }
 
 export type DueColumn = 'turnAt' | 'wakeAt'

@@ -1,0 +1,53 @@
+import type { Route } from '../delivery/channel.ts'
+import type { ChainIteration, ChainLog } from '../events/event.ts'
+import type { Sight } from '../loops/view.ts'
+import type { Cause } from '../turns/tracing.ts'
+
+export interface Chain {
+  id: string
+  startedAt: number
+  route?: Route
+  /** The user's message that began it. */
+  request: string
+  iterations: ChainIteration[]
+  /** Set while its last iteration waits to start. */
+  waitingSince?: number
+  /** The turn before the waiting one. */
+  cause?: Cause
+}
+
+export type StopReason =
+  | 'no_next_action'
+  | 'no_progress'
+  | 'budget_exhausted'
+  | 'max_continuations_reached'
+  | 'interrupted_by_user'
+  | 'run_failed'
+  | `enqueue_failed:${string}`
+  | 'disabled'
+  | 'stale_expired'
+
+export const NOT_RUN = 'not_run'
+
+export function continuationsRun(chain: Chain): number {
+  return chain.iterations.filter(({ result }) => result !== NOT_RUN).length
+}
+
+export function logOf(
+  sight: Sight,
+  chain: Chain,
+  stopReason: string,
+  errors: string[] = [],
+): ChainLog {
+  return {
+    chainId: chain.id,
+    sessionKey: sight.id,
+    agentId: sight.session.agentId,
+    startedAt: chain.startedAt,
+    endedAt: Math.max(sight.now, chain.startedAt),
+    stopReason,
+    totalTurns: continuationsRun(chain),
+    iterations: chain.iterations,
+    errors,
+  }
+}

@@ -1,0 +1,135 @@
+import { randomUUID } from 'node:crypto'
+import { abandonApprovals } from '../approvals/waiting.ts'
+import { MINUTE } from '../clock.ts'
+import { say } from '../delivery/outbox.ts'
+import type { RunOutcome } from '../events/event.ts'
+import { isSameAction, readNextAction } from '../replies/index.ts'
+import { isBusy, type Session } from '../sessions/session.ts'
+import type { Step } from '../sessions/step.ts'
+import { isAtCeiling } from '../spending/ceiling.ts'
+import type { FailureKind } from '../turns/agent.ts'
+import type { Verdict } from '../turns/reply.ts'
+import type { Cause } from '../turns/tracing.ts'
+import type { Purpose } from '../turns/turn.ts'
+import { type Chain, continuationsRun, NOT_RUN, type StopReason } from './chain.ts'
+import { publishLog, stopChain } from './stop.ts'
+import { CEILING_NOTICE, continuationText } from './wording.ts'
+
+const STALE_AFTER = 10 * MINUTE
+
+interface Reply {
+  text: string
+  span?: Cause
+}
+
+/** Begins a chain if the reply states a next step. Returns the rule that read it. */
+export function afterUserTurn(step: Step, purpose: Purpose, reply: Reply): string | undefined {
+  const { session, now } = step
+  if (!step.outerLoop.enabled || session.chain || step.world.agent.remindersOnly) return undefined
+  const { action, rule, why } = readNextAction(reply.text)
+  if (action === undefined) {
+    session.noChainBecause = `no_next_action: ${why} (rule: ${rule})`
+  } else if (session.queue.some(({ approved }) => approved === undefined)) {
+    session.noChainBecause = 'interrupted_by_user: a newer message was waiting'
+  } else if (isAtCeiling(step)) {
+    session.noChainBecause = 'budget_exhausted: the daily token ceiling was reached'
+    say(step, {
+      role: 'notice',
+      origin: 'continuation',
+      route: purpose.route,
+      text: CEILING_NOTICE,
+    })
+  } else {
+    const { route, request = '' } = purpose
+    session.chain = { id: randomUUID(), startedAt: now, route, request, iterations: [] }
+    enqueue(step, session.chain, action, reply.span)
+  }
+  return rule
+}
+
+/** Queues the next continuation or stops the chain. Returns the rule that read the reply. */
+export function afterContinuation(
+  step: Step,
+  purpose: Purpose,
+  result: Reply | (Verdict & { kind?: FailureKind }),
+): string | undefined {
+  const { chain } = step.session
+  const last = chain?.iterations.at(-1)
+  if (!chain || !last || chain.id !== purpose.chainId) return undefined
+  if ('outcome' in result) {
+    const wasRefused = result.kind === 'refused' || result.kind === 'no_session'
+    last.result = wasRefused ? NOT_RUN : result.outcome
+    stopChain(step, wasRefused ? `enqueue_failed:${result.summary}` : 'run_failed', result.summary)
+    return undefined
+  }
+  last.result = 'ok'
+  const { action, rule } = readNextAction(result.text)
+  if (action === undefined) stopChain(step, 'no_next_action')
+  else if (isSameAction(last.action, action)) stopChain(step, 'no_progress')
+  else {
+    const bound = boundReached(step, chain)
+    if (bound) stopChain(step, bound)
+    else enqueue(step, chain, action, result.span)
+  }
+  return rule
+}
+
+function enqueue(step: Step, chain: Chain, action: string, cause: Cause | undefined): void {
+  chain.iterations.push({
+    n: chain.iterations.length + 1,
+    action,
+    enqueuedAt: step.now,
+    result: NOT_RUN,
+  })
+  chain.waitingSince = step.now
+  chain.cause = cause
+}
+
+function boundReached(step: Step, chain: Chain): StopReason | undefined {
+  if (isAtCeiling(step)) return 'budget_exhausted'
+  const isLast = continuationsRun(chain) >= step.outerLoop.maxContinuations
+  return isLast ? 'max_continuations_reached' : undefined
+}
+
+/** Completes the log of a chain that was stopped while this continuation ran. */
+export function noteIteration(step: Step, purpose: Purpose, outcome: RunOutcome): void {
+  const log = step.session.lastChain
+  const last = log?.iterations.at(-1)
+  if (!log || log.chainId !== purpose.chainId || last?.result !== 'running') return
+  last.result = outcome
+  publishLog(step, log)
+}
+
+export function chainStaleAt(session: Session): number | undefined {
+  const since = session.chain?.waitingSince
+  return since === undefined || isBusy(session) ? undefined : since + STALE_AFTER
+}
+
+/** Settings are live, and another session of the agent may have changed them. */
+export function enforceChainBounds(step: Step): void {
+  const { session } = step
+  const { chain } = session
+  if (!chain) return
+  if (!step.outerLoop.enabled) {
+    abandonApprovals(step, ({ chainId }) => chainId === chain.id)
+    stopChain(step, 'disabled')
+  } else if (chain.waitingSince !== undefined) {
+    if (isBusy(session)) chain.waitingSince = step.now
+    const isStale = (chainStaleAt(session) ?? Infinity) <= step.now
+    const bound = isStale ? 'stale_expired' : boundReached(step, chain)
+    if (bound) stopChain(step, bound)
+  }
+}
+
+export function takeContinuation({
+  session,
+}: Step): { purpose: Purpose; text: string } | undefined {
+  const { chain } = session
+  const next = chain?.iterations.at(-1)
+  if (chain?.waitingSince === undefined || !next) return undefined
+  const text = continuationText(chain, next, session.compacted ?? false)
+  chain.waitingSince = session.compacted = undefined
+  next.result = 'running'
+  const { id: chainId, route, cause } = chain
+  return { purpose: { origin: 'continuation', route, chainId, n: next.n, cause }, text }
+}

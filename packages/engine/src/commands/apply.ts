@@ -1,0 +1,88 @@
+import { answerApproval } from '../approvals/approval.ts'
+import { answeredText, NOT_WAITING, waitingText } from '../approvals/wording.ts'
+import { enforceChainBounds } from '../chains/continue.ts'
+import { outerLoopStatus } from '../chains/wording.ts'
+import type { Button } from '../delivery/channel.ts'
+import { LoopgateError } from '../errors.ts'
+import { controlLoop, startLoop } from '../loops/lifecycle.ts'
+import { type Loop, loopsNamed } from '../loops/loop.ts'
+import { canceled, confirmation, controlled, noLoop, status } from '../loops/wording.ts'
+import { resetSession, stopSession } from '../sessions/interrupt.ts'
+import { valueKey } from '../sessions/session.ts'
+import type { Step } from '../sessions/step.ts'
+import { approvalButtons, loopButtons } from './buttons.ts'
+import type { Command, LoopAction, LoopSpec } from './command.ts'
+
+export interface Answer {
+  reply: string
+  buttons: Button[]
+}
+
+/** `/loop history` reads the journal, so it has become a `reply` by now. */
+export type ReadyCommand = Exclude<Command, { type: 'loop.history' }>
+
+type Sender = Pick<Loop, 'creator' | 'route' | 'cause'>
+
+/** Discord's limit for one message. */
+const MOST_BUTTONS = 24
+
+function answer(reply: string, buttons: Button[] = []): Answer {
+  return { reply, buttons: buttons.slice(0, MOST_BUTTONS) }
+}
+
+export function applyCommand(step: Step, command: ReadyCommand, sender: Sender): Answer {
+  const { session } = step
+  switch (command.type) {
+    case 'reply':
+      return answer(command.text)
+    case 'loop.start':
+      return start(step, command.spec, sender)
+    case 'loop.status': {
+      const loops = loopsNamed(session, command.name)
+      if (loops.length === 0) return answer(noLoop(step, command.name))
+      return answer(status(step, loops), loops.flatMap(loopButtons))
+    }
+    case 'loop.control':
+      return control(step, command.action, command.name)
+    case 'outerloop.set': {
+      const key = valueKey.outerLoop(session.agentId)
+      const { type: _type, ...change } = command
+      const given = Object.entries(change).filter(([, value]) => value !== undefined)
+      step.write(key, { ...step.read<object>(key), ...Object.fromEntries(given) })
+      enforceChainBounds(step)
+      return answer(outerLoopStatus(step))
+    }
+    case 'outerloop.status':
+      return answer(outerLoopStatus(step))
+    case 'approval.list': {
+      const [only, another] = session.approvals
+      return answer(waitingText(session.approvals), only && !another ? approvalButtons(only) : [])
+    }
+    case 'approval.answer': {
+      const view = answerApproval(step, command.id, command.answer)
+      return answer(view ? answeredText(view, command.answer) : NOT_WAITING)
+    }
+    case 'stop':
+      return answer(stopSession(step).text)
+    case 'new':
+      return answer(resetSession(step).text)
+  }
+}
+
+function start(step: Step, spec: LoopSpec, sender: Sender): Answer {
+  try {
+    const { loop, replaced } = startLoop(step, spec, sender)
+    return answer(confirmation(step, loop, replaced), loopButtons(loop))
+  } catch (error) {
+    if (error instanceof LoopgateError) return answer(`Error: ${error.message}`)
+    throw error
+  }
+}
+
+function control(step: Step, action: LoopAction, name: string | undefined): Answer {
+  const loops = loopsNamed(step.session, name)
+  if (loops.length === 0) return answer(noLoop(step, name))
+  for (const loop of loops) controlLoop(step, loop, action)
+  if (action === 'cancel') return answer(canceled(loops, step.now))
+  return answer(loops.map((loop) => controlled(step, loop, action)).join('\n\n'))
+}

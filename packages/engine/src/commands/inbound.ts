@@ -1,0 +1,27 @@
+import type { Inbound } from '../api.ts'
+import { LoopgateError } from '../errors.ts'
+import { limits } from '../limits.ts'
+import { checkId, clean, clip, count } from '../text.ts'
+
+/** Checks and cleans what comes from outside, once. */
+export function checkInbound(inbound: Inbound): Inbound {
+  const { sessionId, agentId, key, text, from } = inbound
+  if (text.length > limits.messageCharacters) {
+    throw new LoopgateError(
+      'too_long',
+      `A message can have at most ${count(limits.messageCharacters, 'character')}.`,
+    )
+  }
+  return {
+    ...inbound,
+    sessionId: checkId(sessionId, 'session id'),
+    agentId: agentId === undefined ? agentId : checkId(agentId, 'agent id'),
+    key: key === undefined ? key : checkId(key, 'idempotency key'),
+    text: clean(text),
+    // On one short line, a name cannot pass for a second speaker.
+    from: from && {
+      id: from.id,
+      name: from.name && clip(clean(from.name).replace(/\s+/g, ' ').trim(), 64),
+    },
+  }
+}

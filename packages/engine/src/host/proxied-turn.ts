@@ -1,0 +1,146 @@
+import { randomUUID } from 'node:crypto'
+import type { Inbound } from '../api.ts'
+import { OUTER_LOOP_GUIDANCE } from '../chains/wording.ts'
+import { markSeen, takeUnseen, type Unseen, unseenTexts } from '../delivery/outbox.ts'
+import { LoopgateError } from '../errors.ts'
+import type { Runtime } from '../runtime.ts'
+import { attend, userWrote } from '../sessions/attendance.ts'
+import type { Step } from '../sessions/step.ts'
+import { clean } from '../text.ts'
+import type { HistoryEntry } from '../turns/agent.ts'
+import { replaceHistory } from '../turns/history.ts'
+import { checkRoom } from '../turns/queue.ts'
+import { settleTurn } from '../turns/settle.ts'
+import { Watchdog } from '../turns/watchdog.ts'
+import type { ClientMessage, HostedResult, ProxiedTurn } from './host.ts'
+import { checkHosted } from './hosted.ts'
+import { reportOf } from './report.ts'
+
+/** An entry for each exchange, so that the agent can summarise the older ones. */
+export function entriesOf(conversation: ClientMessage[]): HistoryEntry[] {
+  const entries: HistoryEntry[] = []
+  for (const { role, content } of conversation) {
+    if (role === 'user' || entries.length === 0) entries.push({ messages: [] })
+    entries.at(-1)?.messages.push({ role, content: clean(content) })
+  }
+  return entries
+}
+
+/** Queues a turn that the caller will run, and resolves when the session is free for it. */
+export async function beginProxied(
+  runtime: Runtime,
+  raw: Inbound,
+  signal: AbortSignal,
+): Promise<ProxiedTurn> {
+  const { scheduler, claims, clock, rules } = runtime
+  const inbound = checkHosted(raw)
+  const { sessionId } = inbound
+  const id = randomUUID()
+  let seen: Unseen = { items: [] }
+  let wake = (): void => {}
+  const woken = new Promise<void>((resolve) => {
+    wake = resolve
+  })
+  const watchdog = new Watchdog(
+    clock,
+    rules.turnTimeoutMs,
+    () => void end({ outcome: 'undecided' }, false),
+  )
+
+  async function end(result: HostedResult, shown: boolean): Promise<void> {
+    const { reason } = watchdog
+    if (!watchdog.finish()) return
+    const report = reportOf(inbound.text, result)
+    await scheduler.persist({
+      sessionId,
+      apply: (step) => {
+        const { session } = step
+        session.queue = session.queue.filter((waiting) => waiting.id !== id)
+        if (shown) markSeen(session, seen)
+        const isMine = session.running?.id === id && !session.running.aborted
+        if (isMine && result.outcome === 'replied' && result.conversation) {
+          replaceHistory(step, entriesOf(result.conversation))
+          report.request ||= result.conversation.findLast(({ role }) => role === 'user')?.content
+        }
+        settleTurn(step, id, reason ? { ...report, ending: { outcome: reason } } : report)
+      },
+    })
+    claims.release(id)
+  }
+
+  claims.hold(id, { begin: wake, abort: (reason) => watchdog.abort(reason) })
+  const either = AbortSignal.any([signal, watchdog.signal])
+  either.addEventListener('abort', wake)
+  try {
+    signal.throwIfAborted()
+    await scheduler.submit({
+      sessionId,
+      agentId: inbound.agentId,
+      apply: (step) => enqueue(step, id, inbound),
+    })
+    await woken
+    signal.throwIfAborted()
+    if (watchdog.reason === 'interrupted')
+      throw new LoopgateError('store_unavailable', 'Loopgate is restarting. Try again shortly.')
+    watchdog.arm()
+    // Read now, not when it was queued: the tick that it waited for may have replied.
+    const isOn = await scheduler.submit({
+      sessionId,
+      apply: (step) => {
+        seen = structuredClone(step.session.unseen ?? seen)
+        return step.outerLoop.enabled
+      },
+    })
+    return {
+      guidance: isOn ? OUTER_LOOP_GUIDANCE : undefined,
+      unseen: unseenTexts(seen),
+      signal: watchdog.signal,
+      end,
+      followUps: (until) => followUps(runtime, sessionId, until),
+    }
+  } catch (error) {
+    void end({ outcome: 'undecided', usage: { tokens: 0 } }, false)
+    throw error
+  } finally {
+    either.removeEventListener('abort', wake)
+  }
+}
+
+function enqueue(step: Step, id: string, { text }: Inbound): void {
+  const { session } = step
+  checkRoom(session)
+  attend(step)
+  session.unseen ??= { items: [] }
+  if (text !== '') userWrote(step, text)
+  session.queue.push({
+    id,
+    at: step.now,
+    purpose: { origin: 'user' },
+    proxiedBy: step.world.workerId,
+  })
+}
+
+async function* followUps(
+  { scheduler, bell, stopped }: Runtime,
+  sessionId: string,
+  signal: AbortSignal,
+): AsyncGenerator<string> {
+  let followed: string | undefined
+  for await (const _ring of bell.rings(sessionId, [signal, stopped])) {
+    const { texts, goesOn } = await scheduler.submit({
+      sessionId,
+      apply: ({ session }) => {
+        const { chain, running, queue } = session
+        followed ??= chain?.id
+        // Once a newer request of the client waits, what is unseen opens that one.
+        const isSuperseded = running?.proxied || queue.some((waiting) => waiting.proxiedBy)
+        if (isSuperseded || signal.aborted) return { texts: [], goesOn: false }
+        const isLive =
+          followed !== undefined && [chain?.id, running?.purpose.chainId].includes(followed)
+        return { texts: takeUnseen(session), goesOn: isLive }
+      },
+    })
+    yield* texts
+    if (!goesOn) return
+  }
+}

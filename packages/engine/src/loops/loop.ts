@@ -1,0 +1,101 @@
+import type { LoopSpec } from '../commands/command.ts'
+import type { Route } from '../delivery/channel.ts'
+import type { RunOutcome } from '../events/event.ts'
+import type { Session } from '../sessions/session.ts'
+import type { Cause } from '../turns/tracing.ts'
+import type { Watch } from './watch.ts'
+
+export const UNNAMED = 'default'
+
+export type PauseReason =
+  | 'paused_by_user'
+  | 'stopped'
+  | 'waiting_for_user'
+  | 'budget_reached'
+  | 'unattended'
+  | 'failing'
+  | 'key_refused'
+  | 'chat_gone'
+  | 'creator_not_allowed'
+  | 'denied'
+  | 'approval_lapsed'
+
+export type EndReason =
+  | 'completed'
+  | 'canceled'
+  | 'replaced'
+  | 'reset'
+  | 'times_reached'
+  | 'time_elapsed'
+  | 'schedule_ended'
+
+export interface Loop extends Omit<LoopSpec, 'now'> {
+  /** New for each `/loop`, so that a late result or an old button cannot touch a replacement. */
+  id: string
+  createdAt: number
+  creator?: string
+  route?: Route
+  cause?: Cause
+  /** Why it is not scheduled: a code, and the same in words. */
+  halt?: { reason: PauseReason | EndReason; detail: string; at: number }
+  nextRunAt: number
+  /** One tick is owed outside the schedule. */
+  runNow?: boolean
+  /** Its tick waits for an approval, or for its turn after one. */
+  parked?: boolean
+  ticks: number
+  tokens: number
+  estimated?: boolean
+  /** `tokens` when the budget was last renewed. */
+  budgetFrom?: number
+  /** Model-run ticks since a user was last seen. */
+  unattended: number
+  outages?: number
+  failures?: number
+  denials?: number
+  /** Digests of the calls that may run unasked. */
+  grants?: string[]
+  /** Digest of the last delivered reply, with `quiet`. */
+  lastReply?: string
+  /** The present gap of an `auto` schedule. */
+  gapMs?: number
+  watch?: Watch
+  /** Why `--on-change` can save nothing at present. */
+  unwatchable?: string
+  /** Slots in a row whose repeated calls differed. */
+  differing?: number
+  savedTicks?: number
+  savedTokens?: number
+  recent: RunOutcome[]
+}
+
+export function liveLoop(session: Session, id: string | undefined): Loop | undefined {
+  return session.loops.find((loop) => loop.id === id)
+}
+
+export function isTicking(session: Session, loop: Loop): boolean {
+  return session.running?.purpose.loop?.id === loop.id
+}
+
+/** The named loop, or all of them. `all` is a name only if a loop has it. */
+export function loopsNamed(session: Session, name: string | undefined): Loop[] {
+  const named = session.loops.filter((loop) => loop.name === name)
+  return named.length === 0 && (name === undefined || name === 'all') ? [...session.loops] : named
+}
+
+/** The one loop that a name, or its absence, most likely means: a live one before an ended one. */
+export function likeliestLoop(session: Session, name: string | undefined): Loop | undefined {
+  const { loops, ended } = session
+  if (name !== undefined) return [...loops, ...ended].find((loop) => loop.name === name)
+  return loops.find((loop) => loop.name === UNNAMED) ?? loops.at(-1) ?? ended.at(-1)
+}
+
+/** What a message or turn keeps of its loop. */
+export function refOf({ id, name }: Loop): { id: string; name: string } {
+  return { id, name }
+}
+
+/** What a search of the loop list looks in. */
+export function searchText(sessionId: string, { name, prompt }: Loop): string {
+  return `${sessionId}\n${name}\n${prompt}`.toLowerCase()
+}

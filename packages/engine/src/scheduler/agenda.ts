@@ -1,0 +1,82 @@
+import { HOUR, MINUTE } from '../clock.ts'
+import type { Horizon, SessionRow } from '../store/store.ts'
+import type { Scan } from './round.ts'
+
+const WAKES_PER_ROUND = 500
+/** After this many user turns and continuations in a row, ticks get a round, so that none starves. */
+const URGENT_STREAK = 16
+const LOCKED_ROW_PAUSE = 100
+
+/**
+ * When the store next has work, from one query and from this process's own commits. Its times may
+ * be too early, which costs a query, but never too late.
+ */
+export class Agenda {
+  /** The store must be asked before the times can be trusted. */
+  isStale = true
+  #turnAt = Infinity
+  #wakeAt = Infinity
+  #oldestAt = Infinity
+  #urgentStreak = 0
+  #emptyScanAt: number | undefined
+  #pausedUntil = 0
+
+  learn(horizon: Horizon, now: number): void {
+    this.#turnAt = horizon.turnAt ?? Infinity
+    this.#wakeAt = horizon.wakeAt ?? Infinity
+    this.#oldestAt = horizon.oldestAt ?? Infinity
+    // Due, yet the scan did not get it: another worker has it locked.
+    const isLocked = Math.min(this.#turnAt, this.#wakeAt) <= (this.#emptyScanAt ?? -Infinity)
+    if (isLocked) this.#pausedUntil = now + LOCKED_ROW_PAUSE
+    this.#emptyScanAt = undefined
+  }
+
+  /** Another worker has committed, or may have. */
+  doubt(): void {
+    this.isStale = true
+    this.#pausedUntil = 0
+    this.#emptyScanAt = undefined
+  }
+
+  scan(now: number, freePlaces: number): Scan {
+    const isPaused = now < this.#pausedUntil && this.#pausedUntil <= now + LOCKED_ROW_PAUSE
+    return {
+      wakes: !isPaused && this.#wakeAt <= now ? WAKES_PER_ROUND : 0,
+      turns: !isPaused && this.#turnAt <= now ? freePlaces : 0,
+      turnsFrom: this.#urgentStreak >= URGENT_STREAK ? 0 : Number.MIN_SAFE_INTEGER,
+    }
+  }
+
+  committed(
+    scan: Scan,
+    found: { wakes: number; turns: number },
+    rows: SessionRow[],
+    now: number,
+  ): void {
+    if (found.wakes < scan.wakes || found.turns < scan.turns) this.isStale = true
+    const wasWhole = scan.wakes + scan.turns > 0 && scan.turnsFrom < 0
+    this.#emptyScanAt = wasWhole && rows.length === 0 ? now : undefined
+    if (scan.turns > 0 && scan.turnsFrom === 0) this.#urgentStreak = 0
+    if (rows.length > 0) this.#pausedUntil = 0
+    for (const { turnAt, wakeAt } of rows) {
+      this.#turnAt = Math.min(this.#turnAt, turnAt ?? Infinity)
+      this.#wakeAt = Math.min(this.#wakeAt, wakeAt ?? Infinity)
+    }
+  }
+
+  turnStarted(isTick: boolean): void {
+    this.#urgentStreak = isTick ? 0 : this.#urgentStreak + 1
+  }
+
+  /** Lets a little gather, so that a steady stream of turns is not pruned row by row. */
+  needsPruning(now: number, retentionMs: number): boolean {
+    return this.#oldestAt < now - retentionMs - Math.min(retentionMs / 10, HOUR)
+  }
+
+  /** Never over a minute, which covers a stepped clock and the limit of Node's timers. */
+  sleepMs(now: number, hasFreePlace: boolean): number {
+    const dueAt = Math.min(this.#wakeAt, hasFreePlace ? this.#turnAt : Infinity)
+    const pause = Math.min(this.#pausedUntil - now, LOCKED_ROW_PAUSE)
+    return Math.min(Math.max(dueAt - now, pause, 0), MINUTE)
+  }
+}

@@ -1,0 +1,35 @@
+import type { Runtime } from '../runtime.ts'
+import { recover } from '../sessions/recover.ts'
+import type { Step } from '../sessions/step.ts'
+import type { Peer } from '../store/store.ts'
+import type { Operation } from './round.ts'
+
+/** Checks every stored claim against the workers that live, and this one's against its own work. */
+export async function recoveryOf({ store, claims }: Runtime): Promise<Operation[]> {
+  const apply = (step: Step): void =>
+    recover(step, ({ id, worker }) =>
+      worker === step.world.workerId ? !claims.get(id) : !step.world.liveWorkers.includes(worker),
+    )
+  return (await store.claimedSessions()).map((sessionId) => ({
+    sessionId,
+    checksClaims: true,
+    apply,
+  }))
+}
+
+export function peerOf({ claims, scheduler, bell, logger }: Runtime): Peer {
+  return {
+    onNews({ abort = [], begin = [] }) {
+      for (const id of abort) claims.get(id)?.abort('aborted')
+      for (const id of begin) claims.get(id)?.begin?.()
+      scheduler.lookAgain()
+      bell.ring()
+    },
+    onDoubt: () => scheduler.doubtClaims(),
+    onLeaseLost() {
+      logger.warn({}, 'this worker lost its lease; the work that it had begun is dropped')
+      claims.interruptAll()
+      scheduler.doubtClaims()
+    },
+  }
+}

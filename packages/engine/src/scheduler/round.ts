@@ -1,0 +1,203 @@
+import { claimLogs } from '../chains/stop.ts'
+import { claimDelivery, transcribe } from '../delivery/outbox.ts'
+import { LoopgateError, messageOf } from '../errors.ts'
+import { newSession, readSession, type Session, valueKey } from '../sessions/session.ts'
+import { Step, type World } from '../sessions/step.ts'
+import { upkeep } from '../sessions/upkeep.ts'
+import type { Changes, StoredSession, Transaction } from '../store/store.ts'
+import { beginProxiedTurn, startTurn } from '../turns/queue.ts'
+import { addChanges, type Loaded, listedAs, noChanges, withUniqueValues } from './changes.ts'
+
+/** Something to do to one session, as part of the next commit. */
+export interface Operation<T = unknown> {
+  sessionId: string
+  /** Makes the session this agent's. */
+  agentId?: string
+  /** Keys of the values that `apply` reads. */
+  reads?: string[]
+  /** A second session to hold in the same commit. */
+  otherId?: string
+  /** It needs the agent's settings only if the session has a chain or a user's turn. */
+  routine?: boolean
+  checksClaims?: boolean
+  /** It may throw a `LoopgateError`, but only before it changes anything. */
+  apply(step: Step, other: Step): T
+}
+
+export interface Scan {
+  /** How many sessions to wake for other things than turns. */
+  wakes: number
+  /** How many turns to start, and the earliest `turnAt` to look at. */
+  turns: number
+  turnsFrom: number
+}
+
+export type Outcome = { value: unknown } | { error: unknown }
+
+/** A rule threw, so the round is void and must be run again without the cause. */
+export class RuleFault extends Error {
+  readonly culprit: Operation | string
+
+  constructor(culprit: Operation | string, cause: unknown) {
+    super(messageOf(cause), { cause })
+    this.culprit = culprit
+  }
+}
+
+/** One commit: locks the sessions concerned, applies the rules to them and gathers the changes. */
+export class Round {
+  readonly outcomes: Outcome[] = []
+  readonly found = { wakes: 0, turns: 0 }
+  readonly #loaded = new Map<string, Loaded>()
+  readonly #world: World
+  readonly #broken: ReadonlyMap<string, string>
+
+  /** `broken` names the sessions on which a rule is known to throw, with the error. */
+  constructor(world: World, broken: ReadonlyMap<string, string>) {
+    this.#world = world
+    this.#broken = broken
+  }
+
+  get steps(): Step[] {
+    return Array.from(this.#loaded.values(), ({ step }) => step)
+  }
+
+  async decide(transaction: Transaction, operations: Operation[], scan: Scan): Promise<Changes> {
+    await this.#lock(
+      transaction,
+      operations.flatMap((op) => (op.otherId ? [op.sessionId, op.otherId] : op.sessionId)),
+    )
+    const starters = await this.#lockDue(transaction, scan)
+    await this.#read(transaction, operations)
+
+    this.#forEach(({ step }) => upkeep(step))
+    for (const operation of operations) this.outcomes.push(this.#apply(operation))
+    const changes = noChanges()
+    this.#forEach((loaded) => {
+      const { step } = loaded
+      beginProxiedTurn(step)
+      if (starters.has(step.id)) startTurn(step)
+      claimDelivery(step)
+      claimLogs(step)
+      addChanges(changes, loaded)
+    })
+    return withUniqueValues(changes)
+  }
+
+  async #lock(transaction: Transaction, wanted: string[]): Promise<void> {
+    const ids = [...new Set(wanted)].filter((id) => !this.#loaded.has(id))
+    if (ids.length === 0) return
+    for (const row of await transaction.lock(ids)) this.#load(row)
+    const moved: string[] = []
+    for (const id of ids) {
+      const { movedTo } = (this.#loaded.get(id) ?? this.#create(id)).step.session
+      if (movedTo) moved.push(movedTo)
+    }
+    await this.#lock(transaction, moved)
+  }
+
+  /** Returns the sessions that may start a turn. */
+  async #lockDue(
+    transaction: Transaction,
+    { wakes, turns, turnsFrom }: Scan,
+  ): Promise<Set<string>> {
+    const { now } = this.#world
+    const waking = wakes > 0 ? await transaction.lockDue('wakeAt', 0, now, wakes) : []
+    const starting = turns > 0 ? await transaction.lockDue('turnAt', turnsFrom, now, turns) : []
+    for (const row of [...waking, ...starting])
+      (this.#loaded.get(row.id) ?? this.#load(row)).wasDue = true
+    this.found.wakes = waking.length
+    this.found.turns = starting.length
+    return new Set(starting.map(({ id }) => id))
+  }
+
+  async #read(transaction: Transaction, operations: Operation[]): Promise<void> {
+    const keys = new Set<string>()
+    for (const operation of operations) {
+      const { session } = this.#stepOf(operation.sessionId)
+      for (const key of operation.reads ?? []) keys.add(key)
+      session.agentId = operation.agentId ?? session.agentId
+      if (!operation.routine) keys.add(valueKey.outerLoop(session.agentId))
+    }
+    for (const { step } of this.#loaded.values()) {
+      const { chain, queue, running, agentId } = step.session
+      if (chain || queue.length > 0 || (running && !running.purpose?.loop))
+        keys.add(valueKey.outerLoop(agentId))
+    }
+    const { values, liveWorkers } = this.#world
+    if (keys.size > 0)
+      for (const [key, value] of await transaction.readValues([...keys])) values.set(key, value)
+    // Only after the locks: a claim seen here was then made by a worker that this list knows.
+    if (operations.some((op) => op.checksClaims))
+      liveWorkers.push(...(await transaction.liveWorkers()))
+  }
+
+  #apply(operation: Operation): Outcome {
+    const step = this.#stepOf(operation.sessionId)
+    const other = operation.otherId ? this.#stepOf(operation.otherId) : step
+    try {
+      const value = operation.apply(step, other)
+      upkeep(other)
+      return { value }
+    } catch (error) {
+      if (error instanceof LoopgateError) return { error }
+      throw new RuleFault(operation.checksClaims ? step.id : operation, error)
+    }
+  }
+
+  #forEach(rule: (loaded: Loaded) => void): void {
+    for (const loaded of this.#loaded.values()) {
+      try {
+        rule(loaded)
+      } catch (error) {
+        throw new RuleFault(loaded.step.id, error)
+      }
+    }
+  }
+
+  #stepOf(id: string): Step {
+    const { step } = this.#loaded.get(id) ?? this.#create(id)
+    return step.session.movedTo ? this.#stepOf(step.session.movedTo) : step
+  }
+
+  #create(id: string): Loaded {
+    const session = newSession(id, this.#world.now)
+    return this.#add({ id, state: JSON.stringify(session) }, session)
+  }
+
+  #load(row: StoredSession): Loaded {
+    const fault = this.#broken.get(row.id)
+    if (fault !== undefined) return this.#setAside(row, fault)
+    try {
+      return this.#add(row, readSession(row.state))
+    } catch (error) {
+      // A JSON error quotes the text, which may hold a prompt.
+      return this.#setAside(row, error instanceof SyntaxError ? 'it is not JSON' : messageOf(error))
+    }
+  }
+
+  /** Keeps the row's text under a key of its own, and lets the session begin anew. */
+  #setAside(row: StoredSession, cause: string): Loaded {
+    const loaded = this.#add(row, newSession(row.id, this.#world.now))
+    const { step } = loaded
+    const keptAs = valueKey.unreadable(row.id, step.now)
+    loaded.listed = undefined
+    step.write(keptAs, row.state)
+    step.log('error', 'an unreadable session was set aside', { cause, keptAs })
+    const text =
+      'The stored state of this session was unreadable and was set aside. Its loops have stopped: start them again with /loop'
+    transcribe(step, { role: 'notice', origin: 'loop', text })
+    return loaded
+  }
+
+  #add({ id, state }: StoredSession, session: Session): Loaded {
+    const loaded: Loaded = {
+      step: new Step(id, session, this.#world),
+      state,
+      listed: listedAs(session),
+      wasDue: false,
+    }
+    this.#loaded.set(id, loaded)
+    return loaded
+  }
+}

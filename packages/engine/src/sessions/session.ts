@@ -1,0 +1,100 @@
+import type { Approval } from '../approvals/approval.ts'
+import type { Chain } from '../chains/chain.ts'
+import type { Route } from '../delivery/channel.ts'
+import type { OutboxItem, Unseen } from '../delivery/outbox.ts'
+import type { ChainLog } from '../events/event.ts'
+import type { Loop } from '../loops/loop.ts'
+import { shortId } from '../text.ts'
+import type { RunningTurn, WaitingTurn } from '../turns/turn.ts'
+
+/**
+ * All that the rules know about one conversation. It is stored as JSON, so its field names, and
+ * those of the types below it, are part of the database format. Large texts are stored beside it.
+ */
+export interface Session {
+  agentId: string
+  /** Names the stored history. A new id makes a running turn's view of it stale. */
+  historyId: string
+  /** The last route that a user wrote from. */
+  route?: Route
+  /** Set on a session that was re-keyed, so that work in flight can follow it. */
+  movedTo?: string
+  attendedAt: number
+  namedHosts?: string[]
+  loops: Loop[]
+  /** The last loop of each recent name, oldest first. */
+  ended: Loop[]
+  /** Tokens of today's ticks and continuations. */
+  spending?: { day: string; tokens: number; heldUntil?: number; told?: boolean }
+  lastTurnTokens?: number
+  queue: WaitingTurn[]
+  running?: RunningTurn
+  /** User turns that a host is running by itself. */
+  holds?: Claim[]
+  approvals: Approval[]
+  chain?: Chain
+  lastChain?: ChainLog
+  /** Why the last user turn began no chain. */
+  noChainBecause?: string
+  /** The history was compacted since the user last wrote. */
+  compacted?: boolean
+  unwrittenLogs?: { logs: ChainLog[]; retryAt: number }
+  outbox: OutboxItem[]
+  /** The claim on the message being delivered. */
+  sending?: Claim & { itemId: string }
+  retry?: { at: number; attempts: number; reason: string }
+  /** Present once a Chat Completions client, which cannot be pushed to, has used the session. */
+  unseen?: Unseen
+}
+
+/** `id` is the generation: a result that names another id comes too late. */
+export interface Claim {
+  id: string
+  worker: string
+}
+
+export function isBusy({ running, holds }: Session): boolean {
+  return Boolean(running ?? holds?.[0])
+}
+
+export function newSession(id: string, now: number): Session {
+  return {
+    agentId: id,
+    historyId: shortId(),
+    attendedAt: now,
+    loops: [],
+    ended: [],
+    queue: [],
+    approvals: [],
+    outbox: [],
+  }
+}
+
+/** Throws if the state is not a session. */
+export function readSession(state: string): Session {
+  const session: Session = JSON.parse(state)
+  const { loops, ended, queue, approvals, outbox } = session
+  const isWhole =
+    typeof session.agentId === 'string' &&
+    [loops, ended, queue, approvals, outbox].every(Array.isArray) &&
+    loops.every(
+      (loop) =>
+        typeof loop.prompt === 'string' &&
+        typeof loop.schedule.kind === 'string' &&
+        Number.isSafeInteger(loop.nextRunAt),
+    )
+  if (!isWhole) throw new TypeError('its fields are not those of a session')
+  return session
+}
+
+export const valueKey = {
+  history: (historyId: string): string => `history:${historyId}`,
+  /** A waiting message's text, or a parked turn's state. */
+  turn: (turnId: string): string => `turn:${turnId}`,
+  outerLoop: (agentId: string): string => `outer-loop:${agentId}`,
+  receipt: (sessionId: string, key: string): string =>
+    `receipt:${JSON.stringify([sessionId, key])}`,
+  unreadable: (sessionId: string, at: number): string => `unreadable:${at}:${sessionId}`,
+  probe: 'probe',
+  copyCursor: (name: string): string => `copy-cursor:${name}`,
+}

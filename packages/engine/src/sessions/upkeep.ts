@@ -1,0 +1,42 @@
+import { lapseOldRequests } from '../approvals/approval.ts'
+import { lapsesAt } from '../approvals/waiting.ts'
+import { chainStaleAt, enforceChainBounds } from '../chains/continue.ts'
+import { deliveryDueAt } from '../delivery/outbox.ts'
+import { enforceLimits } from '../loops/lifecycle.ts'
+import { expiresAt } from '../loops/pace.ts'
+import { enforceCeiling } from '../spending/ceiling.ts'
+import type { SessionRow } from '../store/store.ts'
+import { turnDueAt } from '../turns/queue.ts'
+import { hasClaims } from './recover.ts'
+import type { Session } from './session.ts'
+import type { Step } from './step.ts'
+
+/** Applies the rules that time, tokens or settings set off. Repeating it changes nothing. */
+export function upkeep(step: Step): void {
+  lapseOldRequests(step)
+  for (const loop of step.session.loops) enforceLimits(step, loop)
+  enforceCeiling(step)
+  enforceChainBounds(step)
+}
+
+/** The session as it is stored: its state, and when it next needs a worker. */
+export function rowOf(id: string, session: Session): SessionRow {
+  const wakeAt = Math.min(
+    deliveryDueAt(session) ?? Infinity,
+    chainStaleAt(session) ?? Infinity,
+    session.unwrittenLogs?.retryAt ?? Infinity,
+    ...session.approvals.map(lapsesAt),
+    ...session.loops.map((loop) => expiresAt(session, loop) ?? Infinity),
+  )
+  const turnAt = turnDueAt(session) ?? Infinity
+  if (Number.isNaN(wakeAt + turnAt)) throw new TypeError('one of its times is not a number')
+  return {
+    id,
+    state: JSON.stringify(session),
+    turnAt: turnAt === Infinity ? null : Math.ceil(turnAt),
+    wakeAt: wakeAt === Infinity ? null : Math.ceil(wakeAt),
+    claimed: hasClaims(session),
+    waitingTurns: session.queue.length + (session.chain?.waitingSince === undefined ? 0 : 1),
+    undelivered: session.outbox.length,
+  }
+}

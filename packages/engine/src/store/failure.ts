@@ -1,0 +1,20 @@
+import { LoopgateError, messageOf } from '../errors.ts'
+
+/** drizzle's errors quote the query's parameters, which hold prompts, so only the root cause is told. */
+export function storeFailure(error: unknown): LoopgateError {
+  if (error instanceof LoopgateError) return error
+  let root = error
+  while (root instanceof Error && root.cause instanceof Error) root = root.cause
+  if (root instanceof AggregateError) root = root.errors[0]
+  return new LoopgateError(
+    'store_unavailable',
+    `The database is not available (${messageOf(root)}). Try again shortly.`,
+  )
+}
+
+export function newerDatabase(found: number, known: number): LoopgateError {
+  return new LoopgateError(
+    'store_unavailable',
+    `The database is from a newer release of Loopgate (schema ${found}; this release knows ${known}). Upgrade Loopgate, or use another database.`,
+  )
+}

@@ -1,0 +1,81 @@
+import { appendFileSync, existsSync, mkdirSync, realpathSync } from 'node:fs'
+import { dirname } from 'node:path'
+import { pathToFileURL } from 'node:url'
+import { type Client, createClient, LibsqlError } from '@libsql/client/sqlite3'
+import { LoopgateError } from '../../errors.ts'
+import { newerDatabase } from '../failure.ts'
+import { APPLICATION_ID, migrations } from './schema.ts'
+
+export const IN_MEMORY = ':memory:'
+
+/**
+ * WAL with `normal` survives a killed process, and after a power cut loses at most the last commits.
+ * The large cache and rare checkpoints keep scattered writes cheap.
+ */
+const PRAGMAS = `
+  pragma journal_mode = wal;
+  pragma synchronous = normal;
+  pragma cache_size = -32000;
+  pragma wal_autocheckpoint = 10000;
+  pragma journal_size_limit = 67108864;`
+
+/** One connection, since a PRAGMA reaches only one. */
+export function connect(path: string, busyTimeoutMs = 5000): Client {
+  const url = path === IN_MEMORY ? path : pathToFileURL(path).href
+  return createClient({ url, concurrency: 1, timeout: busyTimeoutMs })
+}
+
+export function tune(client: Client): Promise<void> {
+  return client.executeMultiple(PRAGMAS)
+}
+
+/**
+ * Makes this process the file's only owner, until the result is called. The lock is an open write
+ * transaction on a file beside it, so the system frees it when the process is killed.
+ */
+export async function own(path: string): Promise<() => void> {
+  if (path === IN_MEMORY) return () => {}
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
+  if (!existsSync(path)) appendFileSync(path, '', { mode: 0o600 })
+  const lock = connect(`${realpathSync(path)}.lock`, 0)
+  try {
+    const held = await lock.transaction('write')
+    return () => {
+      held.close()
+      lock.close()
+    }
+  } catch (error) {
+    lock.close()
+    if (!(error instanceof LibsqlError) || error.code !== 'SQLITE_BUSY') throw error
+    throw new LoopgateError(
+      'store_unavailable',
+      `Another process is already using the database ${path}. Stop it, or give this one its own home. Several processes can share only PostgreSQL (LOOPGATE_DATABASE_URL).`,
+    )
+  }
+}
+
+/** Throws for a database of another program, or of a newer release. */
+export async function schemaVersion(client: Client): Promise<number> {
+  const { rows } = await client.execute(
+    `select user_version, application_id, (select count(*) from sqlite_schema) as objects
+     from pragma_user_version, pragma_application_id`,
+  )
+  const version = Number(rows[0]?.user_version)
+  if (rows[0]?.objects !== 0 && rows[0]?.application_id !== APPLICATION_ID) {
+    throw new LoopgateError(
+      'store_unavailable',
+      "The file is a database, but not Loopgate's. Name another file.",
+    )
+  }
+  if (version > migrations.length) throw newerDatabase(version, migrations.length)
+  return version
+}
+
+export async function migrate(client: Client, from: number): Promise<void> {
+  if (from === migrations.length) return
+  const marks = [
+    `pragma application_id = ${APPLICATION_ID}`,
+    `pragma user_version = ${migrations.length}`,
+  ]
+  await client.batch([...migrations.slice(from).flat(), ...marks], 'write')
+}

@@ -1,0 +1,165 @@
+import { grantOf } from '../approvals/approval.ts'
+import { messageOf } from '../errors.ts'
+import type { Json } from '../json.ts'
+import { bindTools } from '../loops/bind-tools.ts'
+import { digestOf, type Watch } from '../loops/watch.ts'
+import type { Runtime } from '../runtime.ts'
+import { valueKey } from '../sessions/session.ts'
+import { estimateTokens } from '../spending/estimate.ts'
+import { clean } from '../text.ts'
+import type { Turn, Usage } from './agent.ts'
+import type { Ending, TurnJob, TurnReport } from './turn.ts'
+import { Watchdog } from './watchdog.ts'
+
+/** One claimed turn on its way through the agent. */
+export class Execution {
+  readonly watchdog: Watchdog
+  /** Resolves once, when the agent returns or is given up. */
+  readonly report: Promise<TurnReport>
+  readonly #runtime: Runtime
+  readonly #job: TurnJob
+  readonly #onHold: (change: 1 | -1) => void
+  #resolve: (report: TurnReport) => void = () => {}
+  #usage: Required<Usage> | undefined
+  /** What the agent was given, once it was. */
+  #sent: string | undefined
+  #differed: string | undefined
+  #holds = 0
+
+  /** `onHold` hears when the turn begins and ends waiting for its host's approval. */
+  constructor(runtime: Runtime, job: TurnJob, onHold: (change: 1 | -1) => void) {
+    this.#runtime = runtime
+    this.#job = job
+    this.#onHold = onHold
+    this.report = new Promise((resolve) => {
+      this.#resolve = resolve
+    })
+    this.watchdog = new Watchdog(runtime.clock, runtime.rules.turnTimeoutMs, () =>
+      this.#finish({ outcome: 'aborted' }),
+    )
+  }
+
+  start(): void {
+    this.watchdog.arm()
+    this.#run().then(
+      (ending) => this.#finish(ending),
+      (error) => this.#finish({ outcome: 'failed', kind: 'other', message: messageOf(error) }),
+    )
+  }
+
+  async #run(): Promise<Ending> {
+    const { input, watch, turn: claim } = this.#job
+    const stored = 'text' in input ? undefined : await this.#read<Json>(valueKey.turn(claim.id))
+    const turn =
+      'approved' in input
+        ? this.#turn('', { state: stored ?? null, approved: input.approved })
+        : this.#turn(
+            'text' in input ? input.text : `${input.speaker ? `${input.speaker}: ` : ''}${stored}`,
+          )
+    if (watch && (await this.#isUnchanged(watch, turn))) return { outcome: 'unchanged' }
+    if (this.watchdog.reason) return { outcome: 'aborted' }
+    this.#sent = turn.text
+    const result = await this.#runtime.agent.run(turn)
+    if (result.outcome === 'replied') return { ...result, text: clean(result.text) }
+    return result.outcome === 'failed' ? { ...result, message: clean(result.message) } : result
+  }
+
+  async #isUnchanged({ calls }: Watch, turn: Turn): Promise<boolean> {
+    for (const { digest, ...call } of calls) {
+      const output = await this.#runtime.agent.replay?.(call, turn).catch(() => undefined)
+      if (output !== undefined && digestOf(output) === digest) continue
+      this.#differed = call.tool
+      return false
+    }
+    return true
+  }
+
+  async #read<T>(key: string): Promise<T | undefined> {
+    const value = (await this.#runtime.store.readValues([key])).get(key)
+    return value === undefined ? undefined : JSON.parse(value)
+  }
+
+  #turn(text: string, resume?: Turn['resume']): Turn {
+    const { sessionId, agentId, prompt, guidance, canAsk, namedHosts, grants, turn } = this.#job
+    const { watchdog } = this
+    return {
+      id: turn.id,
+      sessionId,
+      agentId,
+      origin: turn.purpose.origin,
+      route: turn.purpose.route,
+      text,
+      prompt,
+      guidance,
+      canAsk,
+      namedHosts,
+      resume,
+      signal: watchdog.signal,
+      tools: bindTools(this.#runtime.scheduler, sessionId, turn.id),
+      isGranted: (call) => grants.includes(grantOf(call)),
+      history: async () => (await this.#read(valueKey.history(turn.historyId))) ?? [],
+      spend: (usage) => this.#spend(usage),
+      holdForApproval: () => this.#hold(),
+    }
+  }
+
+  #spend({ tokens, estimated = false }: Usage): void {
+    if (!Number.isFinite(tokens) || tokens < 0) return
+    this.#usage = {
+      tokens: (this.#usage?.tokens ?? 0) + Math.round(tokens),
+      estimated: estimated || (this.#usage?.estimated ?? false),
+    }
+  }
+
+  #hold(): () => void {
+    let isReleased = false
+    this.#holds += 1
+    if (this.#holds === 1) this.#setHeld(true)
+    return () => {
+      if (isReleased) return
+      isReleased = true
+      this.#holds -= 1
+      if (this.#holds === 0) this.#setHeld(false)
+    }
+  }
+
+  #setHeld(held: boolean): void {
+    const { sessionId, turn } = this.#job
+    if (this.watchdog.isOver) return
+    if (held) this.watchdog.disarm()
+    else this.watchdog.arm()
+    this.#onHold(held ? 1 : -1)
+    void this.#runtime.scheduler.persist({
+      sessionId,
+      routine: true,
+      apply: ({ session: { running } }) => {
+        if (running?.id === turn.id) running.held = held || undefined
+      },
+    })
+  }
+
+  #finish(returned: Ending): void {
+    const { reason } = this.watchdog
+    if (!this.watchdog.finish()) return
+    if (this.#holds > 0) this.#onHold(-1)
+    const memory = returned.outcome === 'failed' ? returned.memory : undefined
+    const ending = reason ? { outcome: reason, memory } : returned
+    const request = this.#job.turn.purpose.origin === 'user' ? this.#sent : undefined
+    this.#resolve({
+      ending,
+      request,
+      differed: this.#differed,
+      ...(this.#usage ?? this.#estimate(returned)),
+    })
+  }
+
+  #estimate(returned: Ending): Required<Usage> {
+    const neverRan =
+      returned.outcome === 'failed' && returned.kind !== 'other' && !this.watchdog.reason
+    if (this.#sent === undefined || neverRan || this.#runtime.agent.remindersOnly) {
+      return { tokens: 0, estimated: false }
+    }
+    const reply = returned.outcome === 'replied' ? returned.text : ''
+    return { tokens: estimateTokens(this.#sent) + estimateTokens(reply), estimated: true }
+  }
+}

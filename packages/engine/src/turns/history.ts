@@ -1,0 +1,30 @@
+import { valueKey } from '../sessions/session.ts'
+import type { Step } from '../sessions/step.ts'
+import { shortId } from '../text.ts'
+import type { HistoryEntry, Memory } from './agent.ts'
+import type { RunningTurn } from './turn.ts'
+
+/** Of each loop, the model sees this many delivered ticks. */
+const TICKS_KEPT = 3
+
+/** Stores what the agent wants remembered. With `keepTurn` false, only a compaction is kept. */
+export function remember(step: Step, turn: RunningTurn, memory: Memory, keepTurn: boolean): void {
+  const { session } = step
+  const adds = keepTurn && memory.messages.length > 0
+  if (turn.historyId !== session.historyId || !(adds || memory.compacted)) return
+  if (memory.compacted) session.compacted = true
+  const loop = turn.purpose.loop?.name
+  const entries = adds ? [...memory.past, { loop, messages: memory.messages }] : memory.past
+  const old = new Set(entries.filter((entry) => loop && entry.loop === loop).slice(0, -TICKS_KEPT))
+  step.write(
+    valueKey.history(session.historyId),
+    entries.filter((entry) => !old.has(entry)),
+  )
+}
+
+export function replaceHistory(step: Step, entries: HistoryEntry[] | undefined): void {
+  const { session } = step
+  step.write(valueKey.history(session.historyId), undefined)
+  session.historyId = shortId()
+  if (entries) step.write(valueKey.history(session.historyId), entries)
+}

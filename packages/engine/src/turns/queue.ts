@@ -1,0 +1,113 @@
+import { randomUUID } from 'node:crypto'
+import { takeContinuation } from '../chains/continue.ts'
+import { OUTER_LOOP_GUIDANCE } from '../chains/wording.ts'
+import { LoopgateError } from '../errors.ts'
+import { limits } from '../limits.ts'
+import { type Loop, liveLoop } from '../loops/loop.ts'
+import { tickDueAt } from '../loops/pace.ts'
+import { takeTick } from '../loops/tick.ts'
+import { isBusy, type Session } from '../sessions/session.ts'
+import type { Step } from '../sessions/step.ts'
+import type { Purpose, RunningTurn, TurnJob, WaitingTurn } from './turn.ts'
+
+// One column orders all sessions: these offsets put users first, then continuations, then ticks.
+const USER_LANE = -2e15
+const CONTINUATION_LANE = -1e15
+
+export function checkRoom(session: Session): void {
+  if (session.queue.length < limits.waitingMessages) return
+  throw new LoopgateError(
+    'too_many_waiting',
+    `${limits.waitingMessages} messages are already waiting in this session. Wait for the replies, then send it again.`,
+  )
+}
+
+/** When the session's next turn can start; negative for one that goes before ticks. */
+export function turnDueAt(session: Session): number | undefined {
+  if (isBusy(session)) return undefined
+  const [first] = session.queue
+  if (first) return first.at + USER_LANE
+  if (session.chain?.waitingSince !== undefined)
+    return session.chain.waitingSince + CONTINUATION_LANE
+  return earliestTick(session)?.at
+}
+
+function earliestTick(session: Session): { loop: Loop; at: number } | undefined {
+  let earliest: { loop: Loop; at: number } | undefined
+  for (const loop of session.loops) {
+    const at = tickDueAt(session, loop)
+    if (at === undefined) continue
+    // After midnight all are due together: the one that has waited longest goes first.
+    const isFirst =
+      !earliest ||
+      at < earliest.at ||
+      (at === earliest.at && loop.nextRunAt < earliest.loop.nextRunAt)
+    if (isFirst) earliest = { loop, at }
+  }
+  return earliest
+}
+
+/** A proxy runs its turn itself, so that one needs no free place on this worker. */
+export function beginProxiedTurn(step: Step): void {
+  const { session } = step
+  const [first] = session.queue
+  if (session.running || first?.proxiedBy === undefined) return
+  session.queue.shift()
+  claim(step, first.id, first.purpose, { worker: first.proxiedBy, proxied: true })
+  step.effects.push({ type: 'begin', turnId: first.id })
+}
+
+/** Starts the next turn that is due, if any: a user's, then a continuation, then a tick. */
+export function startTurn(step: Step): void {
+  const { session } = step
+  if ((turnDueAt(session) ?? Infinity) > step.now) return
+  const waiting = session.queue.shift()
+  const continuation = waiting ? undefined : takeContinuation(step)
+  const due = earliestTick(session)
+  if (waiting) {
+    startWaiting(step, waiting)
+  } else if (continuation) {
+    run(step, claim(step, randomUUID(), continuation.purpose), continuation)
+  } else if (due) {
+    const { purpose, text, lateMs, watch } = takeTick(step, due.loop)
+    run(step, claim(step, randomUUID(), purpose, { lateMs }), { text }, watch)
+  }
+}
+
+function startWaiting(step: Step, { id, purpose, speaker, approved }: WaitingTurn): void {
+  const loop = liveLoop(step.session, purpose.loop?.id)
+  if (loop) loop.parked = undefined
+  if (approved === undefined) run(step, claim(step, id, purpose), { speaker })
+  else run(step, claim(step, id, purpose, { resumed: true }), { approved })
+}
+
+function claim(step: Step, id: string, purpose: Purpose, more?: Partial<RunningTurn>): RunningTurn {
+  const { session, world } = step
+  const { historyId } = session
+  session.running = { id, worker: world.workerId, purpose, startedAt: step.now, historyId, ...more }
+  return session.running
+}
+
+function run(
+  step: Step,
+  turn: RunningTurn,
+  input: TurnJob['input'],
+  watch?: TurnJob['watch'],
+): void {
+  const { session } = step
+  const { origin } = turn.purpose
+  const loop = liveLoop(session, turn.purpose.loop?.id)
+  const job: TurnJob = {
+    sessionId: step.id,
+    agentId: session.agentId,
+    turn,
+    input,
+    prompt: loop?.prompt,
+    guidance: origin !== 'loop' && step.outerLoop.enabled ? OUTER_LOOP_GUIDANCE : undefined,
+    canAsk: origin === 'user' || !session.unseen,
+    namedHosts: session.namedHosts ?? [],
+    grants: loop?.grants ?? [],
+    watch,
+  }
+  step.effects.push({ type: 'run', job })
+}

@@ -1,0 +1,65 @@
+import { say } from '../delivery/outbox.ts'
+import type { RunOutcome } from '../events/event.ts'
+import { closingLine } from '../loops/wording.ts'
+import type { Rules } from '../rules.ts'
+import { formatDuration } from '../schedule/index.ts'
+import type { Step } from '../sessions/step.ts'
+import { clip } from '../text.ts'
+import type { FailureKind } from './agent.ts'
+import type { Ending, Purpose } from './turn.ts'
+
+/** What the rules made of a finished turn. */
+export interface Verdict {
+  outcome: RunOutcome
+  summary: string
+  rule?: string
+  /** Its reply went to the chat, so the turn belongs in the history. */
+  delivered?: boolean
+}
+
+/** Delivers the model's words, if any, with a closing line for each loop that the turn ended. */
+export function sayReply(step: Step, purpose: Purpose, text: string): void {
+  const { origin, route, loop, closes } = purpose
+  const closing =
+    closes && step.rules.endNote
+      ? step.session.ended
+          .filter(({ name }) => closes.includes(name))
+          .map(closingLine)
+          .join('\n')
+      : ''
+  const isJoined = text !== '' && closing !== '' && !step.world.agent.deliversReplies
+  if (text) {
+    say(step, {
+      role: 'assistant',
+      origin,
+      route,
+      loop,
+      text: isJoined ? `${text}\n\n${closing}` : text,
+    })
+  }
+  if (closing && !isJoined) say(step, { role: 'notice', origin, route, loop, text: closing })
+}
+
+/** For a turn that gave no reply. Without a `kind`, it was nobody's fault. */
+export function failureOf(ending: Ending, rules: Rules): Verdict & { kind?: FailureKind } {
+  switch (ending.outcome) {
+    case 'failed':
+      return {
+        outcome: 'failed',
+        kind: ending.kind,
+        summary: clip(ending.message.trim(), 500).replace(/\s+/g, ' ').replace(/\.$/, ''),
+      }
+    case 'timeout':
+      return {
+        outcome: 'timeout',
+        kind: 'other',
+        summary: `it timed out after ${formatDuration(rules.turnTimeoutMs)}`,
+      }
+    case 'interrupted':
+      return { outcome: 'interrupted', summary: 'it was interrupted by a restart' }
+    case 'replied':
+      return { outcome: 'empty', kind: 'other', summary: 'the model gave an empty reply' }
+    default:
+      return { outcome: 'aborted', summary: 'it was stopped' }
+  }
+}

@@ -1,0 +1,125 @@
+import { park } from '../approvals/approval.ts'
+import { afterContinuation, afterUserTurn, noteIteration } from '../chains/continue.ts'
+import { say, transcribe } from '../delivery/outbox.ts'
+import type { Run } from '../events/event.ts'
+import { limits } from '../limits.ts'
+import { afterTick, countTick, noteOutcome } from '../loops/after-tick.ts'
+import { valueKey } from '../sessions/session.ts'
+import type { Step } from '../sessions/step.ts'
+import { spendUnattended } from '../spending/ceiling.ts'
+import { clip, firstLine, iso } from '../text.ts'
+import { remember } from './history.ts'
+import { failureOf, sayReply, type Verdict } from './reply.ts'
+import type { Purpose, RunningTurn, TurnReport } from './turn.ts'
+
+export function tickTopic(loopId: string): string {
+  return `tick:${loopId}`
+}
+
+/** Frees the session and applies the turn's result. A result whose claim was lost changes nothing. */
+export function settleTurn(step: Step, turnId: string, report: TurnReport): void {
+  const { session } = step
+  const turn = session.running
+  if (turn?.id !== turnId) return
+  session.running = undefined
+  if (turn.purpose.origin === 'user' || turn.resumed) step.write(valueKey.turn(turn.id), undefined)
+  conclude(step, turn, report)
+}
+
+/** Also the way in for a turn that a host ran without a claim. */
+export function conclude(step: Step, turn: RunningTurn, report: TurnReport): void {
+  const { session } = step
+  const { purpose } = turn
+  const { ending } = report
+  const loop =
+    purpose.loop && [...session.loops, ...session.ended].find(({ id }) => id === purpose.loop?.id)
+  if (report.request) purpose.request = clip(report.request, limits.promptCharacters)
+  if (report.tokens > 0) session.lastTurnTokens = report.tokens
+  if (purpose.origin !== 'user') spendUnattended(step, report.tokens)
+  if (loop) {
+    const usedModel = ending.outcome !== 'unchanged' && !step.world.agent.remindersOnly
+    countTick(loop, report, usedModel && !turn.resumed)
+  }
+
+  const verdict = judge(step, turn, report)
+  if (loop) noteOutcome(loop, verdict.outcome)
+  noteIteration(step, purpose, verdict.outcome)
+  if ('memory' in ending && ending.memory) {
+    // What a user said, and what tools did for them, stays known even if no reply came.
+    const wasCutShort = purpose.origin !== 'loop' && ending.outcome !== 'replied'
+    remember(
+      step,
+      turn,
+      ending.memory,
+      verdict.delivered || wasCutShort || (verdict.outcome === 'empty' && !loop),
+    )
+  }
+  recordRun(step, turn, report, verdict)
+}
+
+function judge(step: Step, turn: RunningTurn, report: TurnReport): Verdict {
+  const { purpose } = turn
+  const { ending } = report
+  if (turn.aborted || ending.outcome === 'undecided') {
+    sayReply(step, purpose, '')
+    return turn.aborted
+      ? failureOf({ outcome: 'aborted' }, step.rules)
+      : { outcome: 'ok', summary: '' }
+  }
+  if (ending.outcome === 'parked') return park(step, purpose, ending)
+  if (purpose.origin === 'loop') return afterTick(step, turn, report)
+
+  const text = ending.outcome === 'replied' ? ending.text.trim() : ''
+  if (text === '') {
+    const failure = failureOf(ending, step.rules)
+    sayReply(step, purpose, '')
+    if (purpose.origin === 'continuation') afterContinuation(step, purpose, failure)
+    else if (!purpose.closes && !(turn.proxied && failure.outcome === 'empty'))
+      tellFailure(step, purpose, failure)
+    return failure
+  }
+  if (turn.proxied) transcribe(step, { role: 'assistant', origin: 'user', text })
+  else sayReply(step, purpose, text)
+  const reply = { text, span: report.span }
+  const rule =
+    purpose.origin === 'user'
+      ? afterUserTurn(step, purpose, reply)
+      : afterContinuation(step, purpose, reply)
+  return { outcome: 'ok', summary: firstLine(text), rule, delivered: true }
+}
+
+function tellFailure(step: Step, { route }: Purpose, { outcome, summary }: Verdict): void {
+  const way =
+    outcome === 'interrupted'
+      ? 'It was not repeated, since its tools may have acted. Send it again if you still need it.'
+      : 'Send it again to retry.'
+  step.log('warn', 'turn failed', { outcome, cause: summary })
+  say(step, {
+    role: 'notice',
+    origin: 'user',
+    route,
+    text: `Your message got no reply: ${summary}. ${way}`,
+  })
+}
+
+function recordRun(step: Step, turn: RunningTurn, report: TurnReport, verdict: Verdict): void {
+  const { origin, loop, n } = turn.purpose
+  const run: Run = {
+    turnId: turn.id,
+    origin,
+    loop: loop?.name,
+    n,
+    outcome: verdict.outcome,
+    startedAt: iso(turn.startedAt),
+    durationMs: Math.max(0, step.now - turn.startedAt),
+    lateMs: turn.lateMs,
+    tokens: report.tokens,
+    estimated: report.estimated || undefined,
+    summary: verdict.summary,
+    rule: verdict.rule,
+  }
+  step.record({ type: 'run', data: run }, loop ? tickTopic(loop.id) : 'run')
+  step.effects.push({ type: 'ran', run })
+  step.usage.turns += 1
+  step.usage.tokens += report.tokens
+}

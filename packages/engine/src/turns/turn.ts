@@ -1,0 +1,81 @@
+import type { Route } from '../delivery/channel.ts'
+import type { Watch } from '../loops/watch.ts'
+import type { Claim } from '../sessions/session.ts'
+import type { Memory, Origin, TurnResult } from './agent.ts'
+import type { Cause } from './tracing.ts'
+
+/** What a turn is for. It stays the same when the turn is parked and goes on. */
+export interface Purpose {
+  origin: Origin
+  route?: Route
+  loop?: { id: string; name: string }
+  chainId?: string
+  /** The tick's or continuation's number. */
+  n?: number
+  cause?: Cause
+  /** What the user asked for, in case a chain must restate it. Known once their turn has run. */
+  request?: string
+  /** Names of the loops that `loop_control` ended, for the reply's closing line. */
+  closes?: string[]
+}
+
+/** A user's message or an answered approval. Ticks and continuations wait in their loop or chain. */
+export interface WaitingTurn {
+  id: string
+  at: number
+  purpose: Purpose
+  speaker?: string
+  /** Set for a parked turn that may go on. */
+  approved?: boolean
+  /** The worker whose client waits, for a turn that a proxy runs. */
+  proxiedBy?: string
+}
+
+export interface RunningTurn extends Claim {
+  purpose: Purpose
+  startedAt: number
+  historyId: string
+  lateMs?: number
+  /** It was told to stop: whatever it returns is only counted. */
+  aborted?: boolean
+  resumed?: boolean
+  proxied?: boolean
+  /** The host's own approval keeps it open. */
+  held?: boolean
+  /** It called `loop_wait`, so saying nothing is no failure. */
+  waited?: boolean
+}
+
+/** All that the runner needs for one turn. */
+export interface TurnJob {
+  sessionId: string
+  agentId: string
+  turn: RunningTurn
+  /** The text itself, or how to read what is stored under the turn's id. */
+  input: { text: string } | { speaker?: string } | { approved: boolean }
+  prompt?: string
+  guidance?: string
+  canAsk: boolean
+  namedHosts: string[]
+  grants: string[]
+  /** Calls to repeat first: the model runs only if a result differs. */
+  watch?: Watch
+}
+
+export type Ending =
+  | TurnResult
+  | { outcome: 'unchanged' | 'timeout' | 'aborted' | 'interrupted'; memory?: Memory }
+  /** A host's turn that decides nothing. */
+  | { outcome: 'undecided' }
+
+export interface TurnReport {
+  ending: Ending
+  tokens: number
+  estimated: boolean
+  /** The user's text, for a turn that began with one. */
+  request?: string
+  /** The tool whose repeated call woke the model. */
+  differed?: string
+  /** This turn's span, as the cause of a continuation. */
+  span?: Cause
+}
