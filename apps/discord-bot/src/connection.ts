@@ -153,7 +153,8 @@ class Gateway {
 
   #onUp(): void {
     this.#state = 'up'
-    if (this.#closed) void this.client.destroy()
+    // Not at once: discord.js has yet to handle this event, and needs its session for that.
+    if (this.#closed) queueMicrotask(() => void this.client.destroy())
     else this.#retries.connected()
   }
 }
