@@ -43,6 +43,19 @@ describe('slash commands', () => {
     ])
   })
 
+  test('a quick tick does not overtake the confirmation', async () => {
+    const stage = await Stage.connected()
+    const [dm, other] = [stage.discord.dm(), stage.discord.dm()]
+    const slowly = gate()
+    stage.discord.fail({ on: '/callback', wait: slowly.opened })
+    stage.discord.slash(dm, '/loop 5m --now check CI')
+    await eventually(() => expect(stage.turns).toHaveLength(1))
+    stage.discord.write(other, 'hello')
+    await stage.texts(other, 1)
+    slowly.open()
+    expect(await stage.texts(dm, 2)).toEqual([expect.stringMatching(/^Loop started/), 'All green.'])
+  })
+
   test('a cron expression comes back byte for byte, and a prompt shows as typed', async () => {
     const stage = await Stage.connected()
     const dm = stage.discord.dm()

@@ -35,6 +35,7 @@ export class DiscordChannel implements Channel {
   readonly #options: ChannelOptions
   readonly #rest: REST
   readonly #background = new Slots(BACKGROUND_REQUESTS)
+  readonly #holds = new Map<string, Promise<unknown>>()
   #refused: { error: unknown; until: number } | undefined
 
   constructor(options: ChannelOptions) {
@@ -46,6 +47,7 @@ export class DiscordChannel implements Channel {
 
   async deliver(message: Outgoing): Promise<Delivery> {
     const parts = message.role === 'notice' ? splitPlain(message.text) : splitMarkdown(message.text)
+    await this.#holds.get(message.address)
     try {
       for (const [index, body] of bodiesOf(parts, message.buttons).entries()) {
         if (index < message.sentParts) continue
@@ -70,6 +72,14 @@ export class DiscordChannel implements Channel {
       const reopensWithReply = hasCode(error, RESTJSONErrorCodes.InvalidActionOnArchivedThread)
       return reopensWithReply ? undefined : deliveryAfter(error)
     }
+  }
+
+  /** Keeps deliveries behind a command's answer, which a quick tick could otherwise overtake. */
+  holdBehind(address: string, answer: Promise<void>): void {
+    const hold = Promise.allSettled([this.#holds.get(address), answer]).then(() => {
+      if (this.#holds.get(address) === hold) this.#holds.delete(address)
+    })
+    this.#holds.set(address, hold)
   }
 
   /** Sends what the engine does not store. Discord drops a repeat of the same `key`. */

@@ -2,6 +2,7 @@ import type { Clock, Receipt } from '@loopgate/engine'
 import {
   type APIInteraction,
   type APIInteractionResponse,
+  type APIUser,
   ApplicationCommandType,
   ComponentType,
   InteractionResponseType,
@@ -27,19 +28,33 @@ export interface InteractiveBot extends Bot {
   answers: REST
 }
 
+interface Request {
+  method: 'receive' | 'press'
+  text: string
+}
+
 /** Runs a slash command or a button press, and answers it. */
 export async function onInteraction(bot: InteractiveBot, event: APIInteraction): Promise<void> {
   const request = requestOf(event, bot.menu)
   const user = event.member?.user ?? event.user
   const channelId = event.channel?.id
   if (!request || !user || !channelId) return
+  const answered = run(bot, event, { ...request, user, channelId })
+  bot.channel.holdBehind(channelId, answered)
+  await answered
+}
 
+async function run(
+  bot: InteractiveBot,
+  event: APIInteraction,
+  { method, text, user, channelId }: Request & { user: APIUser; channelId: string },
+): Promise<void> {
   const source = { id: event.id, channelId, guildId: event.guild_id, user }
-  const inbound = { ...envelopeOf({ ...source, nick: event.member?.nick }), text: request.text }
+  const inbound = { ...envelopeOf({ ...source, nick: event.member?.nick }), text }
   // The first answer fixes who sees the reply, and a deferral comes before the engine's verdict.
   const answer = new Answer(bot.answers, event, !bot.channel.access.allows(user.id))
   const cancelDeferral = bot.clock.after(DEFER_AFTER_MS, () => answer.defer())
-  const receipt = await bot.engine[request.method](inbound).catch(
+  const receipt = await bot.engine[method](inbound).catch(
     (error): Receipt => ({ kind: 'command', reply: refusalOf(error, bot.logger), buttons: [] }),
   )
   cancelDeferral()
@@ -64,10 +79,7 @@ export async function onInteraction(bot: InteractiveBot, event: APIInteraction):
   }
 }
 
-function requestOf(
-  event: APIInteraction,
-  menu: Menu,
-): { method: 'receive' | 'press'; text: string } | undefined {
+function requestOf(event: APIInteraction, menu: Menu): Request | undefined {
   if (event.type === InteractionType.MessageComponent) {
     const { component_type, custom_id } = event.data
     const ours = component_type === ComponentType.Button && menu.ownsButton(custom_id)
