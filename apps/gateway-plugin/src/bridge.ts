@@ -1,0 +1,88 @@
+import type { IncomingMessage, ServerResponse } from 'node:http'
+import { getRequestListener } from '@hono/node-server'
+import { type Engine, type EngineOptions, type EngineTool, messageOf } from '@loopgate/engine'
+import { loopRoutes } from '@loopgate/middleware'
+import { Commands } from './chat/commands.ts'
+import { noticeChannel } from './chat/notices.ts'
+import { readSettings } from './config.ts'
+import { hostLogger } from './logger.ts'
+import { PLUGIN_ID, type PluginApi, type Service, type ToolContext } from './openclaw/api.ts'
+import { type ImportModule, loadSdk, type Sdk } from './openclaw/sdk.ts'
+import { hostProblems, hostWarnings, logBanner } from './readiness.ts'
+import { HostAgent } from './turns/agent.ts'
+import { HostEvents } from './turns/host-events.ts'
+import { UserTurns } from './turns/user-turns.ts'
+
+export interface Ports {
+  importModule: ImportModule
+  /** Returns an engine that has not been started. */
+  openEngine(options: Omit<EngineOptions, 'store'> & { home: string }): Promise<Engine>
+}
+
+/** The running engine, and the parts that translate between it and the host. */
+export interface Bridge {
+  engine: Engine
+  sdk: Sdk
+  commands: Commands
+  users: UserTurns
+  events: HostEvents
+  /** Throws if the caller may not use them. */
+  tools(context: ToolContext): EngineTool[]
+  serve(request: IncomingMessage, response: ServerResponse): Promise<void>
+}
+
+/** Logs the banner, whether or not it succeeds. */
+export async function openBridge(
+  api: PluginApi,
+  { config, stateDir }: Parameters<Service['start']>[0],
+  ports: Ports,
+): Promise<Bridge> {
+  const { sdk, missing } = await loadSdk(api, ports.importModule)
+  const settings = readSettings(api.pluginConfig)
+  const { rules, problems, warnings } = settings
+  problems.push(...hostProblems(api, config, missing))
+  warnings.push(...hostWarnings(api, config))
+
+  const logger = hostLogger(api)
+  const agent = new HostAgent(sdk, problems)
+  let engine: Engine | undefined
+  try {
+    engine = await ports.openEngine({ agent, rules, logger, home: stateDir })
+    engine.channels.add(noticeChannel(sdk))
+    await engine.start()
+    return connect(engine, agent, sdk, loopRoutes({ engine, logger }).fetch)
+  } catch (error) {
+    await engine?.stop()
+    const fix = `When that is put right, run: openclaw plugins reload ${PLUGIN_ID}`
+    problems.push(`The loop engine did not start: ${messageOf(error)}. ${fix}`)
+    throw new Error(problems.join('\n'))
+  } finally {
+    logBanner(api, settings)
+  }
+}
+
+function connect(
+  engine: Engine,
+  agent: HostAgent,
+  sdk: Sdk,
+  routes: (request: Request) => Response | Promise<Response>,
+): Bridge {
+  const users = new UserTurns(engine, sdk, agent)
+  const events = new HostEvents(engine, agent, users)
+  return {
+    engine,
+    sdk,
+    users,
+    events,
+    commands: new Commands(engine, sdk, (sessionKey) => events.isBusy(sessionKey)),
+    // By default this adapter would replace the gateway's global Request and Response.
+    serve: getRequestListener(routes, { overrideGlobalObjects: false }),
+    tools({ sessionKey, senderIsOwner }) {
+      if (!sessionKey) throw new Error('This turn belongs to no session. Nothing changed.')
+      const own = agent.runIn(sessionKey)
+      if (own?.started && !own.end) return own.turn.tools
+      if (!senderIsOwner) throw new Error('Only an owner can change a loop. Nothing changed.')
+      return engine.host.tools(sessionKey)
+    },
+  }
+}

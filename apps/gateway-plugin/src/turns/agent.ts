@@ -1,0 +1,128 @@
+import type { Agent, Turn, TurnResult } from '@loopgate/engine'
+import { type Address, readAddress, WEBCHAT } from '../chat/address.ts'
+import { type LifecycleEvent, PLUGIN_ID, type SessionRef } from '../openclaw/api.ts'
+import type { Sdk } from '../openclaw/sdk.ts'
+import { chatTypeOf, sessionRef } from '../openclaw/session-key.ts'
+import { dispatchFailure, failed, runFailure } from './failure.ts'
+
+/** A tick or continuation that the host has been given. Its hooks fill in the rest. */
+export interface OwnRun {
+  readonly turn: Turn
+  readonly address: Address
+  /** Takes the turn back from the host. */
+  readonly withdrawal: AbortController
+  readonly signal: AbortSignal
+  /** False while it waits behind another turn. */
+  started: boolean
+  /** Of the latest attempt. */
+  reply?: string
+  end?: LifecycleEvent['data']
+  /** Each waiting approval, and how to let the turn's timeout run again. */
+  readonly approvals: Map<string | undefined, () => void>
+}
+
+/** Runs the engine's turns through OpenClaw's reply pipeline. */
+export class HostAgent implements Agent {
+  readonly deliversReplies = true
+  readonly #sdk: Sdk
+  readonly #problem: string | undefined
+  /** By session: the engine runs one turn at a time in each. */
+  readonly #runs = new Map<string, OwnRun>()
+  readonly #byId = new Map<string | undefined, OwnRun>()
+  /** Sessions that did not exist when their loop was made, and have since. */
+  readonly #opened = new Set<string>()
+
+  constructor(sdk: Sdk, problems: string[]) {
+    this.#sdk = sdk
+    this.#problem = problems.join('\n') || undefined
+  }
+
+  unavailable(): string | undefined {
+    return this.#problem
+  }
+
+  runWithId(runId: string | undefined): OwnRun | undefined {
+    return this.#byId.get(runId)
+  }
+
+  runIn(sessionKey: string): OwnRun | undefined {
+    return this.#runs.get(sessionKey)
+  }
+
+  /** A user wrote: a continuation that still waits in the host's queue must never run. */
+  withdrawContinuation(sessionKey: string): void {
+    const run = this.#runs.get(sessionKey)
+    if (run?.turn.origin === 'continuation' && !run.started) run.withdrawal.abort()
+  }
+
+  async run(turn: Turn): Promise<TurnResult> {
+    if (this.#problem) return failed('refused', this.#problem)
+    const session = sessionRef(turn.sessionId, turn.agentId)
+    const address = readAddress(turn.route?.address)
+    if (!this.#canRunIn(session, address)) {
+      return failed('no_session', 'OpenClaw no longer has this session')
+    }
+    const withdrawal = new AbortController()
+    const signal = AbortSignal.any([turn.signal, withdrawal.signal])
+    const run: OwnRun = { turn, address, withdrawal, signal, started: false, approvals: new Map() }
+    this.#runs.set(turn.sessionId, run)
+    this.#byId.set(turn.id, run)
+    try {
+      const result = await this.#dispatch(run, session)
+      if (address.unopened && run.started) this.#opened.add(turn.sessionId)
+      return resultOf(run, this.#sdk.readAgentRunTerminalOutcome(result))
+    } catch (error) {
+      return run.end ? runFailure(run.end) : dispatchFailure(error)
+    } finally {
+      for (const resume of run.approvals.values()) resume()
+      this.#byId.delete(turn.id)
+      if (this.#runs.get(turn.sessionId) === run) this.#runs.delete(turn.sessionId)
+    }
+  }
+
+  /** The host would silently recreate a session that was deleted. */
+  #canRunIn(session: SessionRef, { unopened }: Address): boolean {
+    if (this.#sdk.getSessionEntry(session)) return true
+    return unopened === true && !this.#opened.has(session.sessionKey)
+  }
+
+  #dispatch({ turn, address, signal }: OwnRun, session: SessionRef): Promise<unknown> {
+    const isWebchat = address.channel === WEBCHAT
+    return this.#sdk.dispatchReplyWithBufferedBlockDispatcher({
+      cfg: this.#sdk.current(),
+      ctx: this.#sdk.finalizeInboundContext({
+        Body: turn.text,
+        SessionKey: session.sessionKey,
+        AgentId: session.agentId,
+        MessageSid: turn.id,
+        CommandAuthorized: false,
+        CommandInterpretationSuppressed: true,
+        // The host's word for a scheduled wake: it leaves the session's route and idle time alone.
+        InternalTurnSource: 'cron',
+        InputProvenance: { kind: 'internal_system', sourceTool: PLUGIN_ID },
+        ChatType: address.chatType ?? chatTypeOf(session.sessionKey),
+        OriginatingChannel: address.channel,
+        OriginatingTo: isWebchat ? undefined : address.to,
+        AccountId: address.accountId,
+        MessageThreadId: address.threadId,
+      }),
+      // The host sends to a channel itself, and webchat reads the transcript.
+      dispatcherOptions: { deliver: async () => {} },
+      replyOptions: {
+        runId: turn.id,
+        abortSignal: signal,
+        sourceReplyDeliveryMode: 'automatic',
+      },
+    })
+  }
+}
+
+function resultOf(run: OwnRun, outcome: 'completed' | 'failed' | undefined): TurnResult {
+  const { end, reply, started } = run
+  // The host also calls an aborted run completed.
+  if (outcome === 'completed' && !end?.aborted && end?.phase !== 'error') {
+    return { outcome: 'replied', text: reply ?? end?.terminalReply?.text ?? '' }
+  }
+  if (started || end) return runFailure(end)
+  return failed('refused', 'OpenClaw did not start the turn')
+}

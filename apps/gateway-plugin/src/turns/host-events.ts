@@ -1,0 +1,107 @@
+import type { Engine } from '@loopgate/engine'
+import { isGone } from '../chat/notices.ts'
+import type { LifecycleEvent, RunContext, SentMessage, TranscriptMessage } from '../openclaw/api.ts'
+import type { HostAgent, OwnRun } from './agent.ts'
+import { finalReply } from './transcript.ts'
+import { isFromPerson, type UserTurns } from './user-turns.ts'
+
+/** Sorts what the host reports by run id: our own ticks and continuations, or everything else. */
+export class HostEvents {
+  readonly #engine: Engine
+  readonly #agent: HostAgent
+  readonly #users: UserTurns
+  /** The run of the host's own that occupies each session. The engine starts nothing there. */
+  readonly #occupied = new Map<string, { runId: string; release(): void }>()
+
+  constructor(engine: Engine, agent: HostAgent, users: UserTurns) {
+    this.#engine = engine
+    this.#agent = agent
+    this.#users = users
+  }
+
+  isBusy(sessionKey: string): boolean {
+    return this.#occupied.has(sessionKey) || this.#agent.runIn(sessionKey) !== undefined
+  }
+
+  /** Returns the text to add to the system prompt, if any. */
+  async buildingPrompt(context: RunContext): Promise<string | undefined> {
+    const own = this.#agent.runWithId(context.runId)
+    if (own) return own.turn.guidance
+    this.#users.began(context)
+    if (!context.agentId || !isFromPerson(context) || this.#agent.unavailable()) return undefined
+    return this.#engine.host.guidance(context.agentId)
+  }
+
+  running(context: RunContext, senderIsOwner: boolean | undefined): void {
+    if (!this.#agent.runWithId(context.runId)) this.#users.began(context, senderIsOwner)
+  }
+
+  attempted(context: RunContext, messages: TranscriptMessage[]): void {
+    const own = this.#agent.runWithId(context.runId)
+    if (own) own.reply = finalReply(messages)
+    else this.#users.attempted(context, messages)
+  }
+
+  spent({ runId }: RunContext, tokens: number | undefined): void {
+    if (tokens) this.#agent.runWithId(runId)?.turn.spend({ tokens })
+  }
+
+  async lifecycle(event: LifecycleEvent): Promise<void> {
+    const own = this.#agent.runWithId(event.runId)
+    if (own) return this.#ownLifecycle(own, event.data)
+    const { runId, sessionKey, data } = event
+    if (!sessionKey) return
+    if (data.phase === 'start') {
+      const release = this.#occupied.get(sessionKey)?.release ?? this.#engine.host.hold(sessionKey)
+      this.#occupied.set(sessionKey, { runId, release })
+    } else if (data.phase === 'end' || data.phase === 'error') {
+      // The continuation is queued before the session comes free, so that it goes ahead of a tick.
+      await this.#users.ended(event).finally(() => {
+        if (this.#occupied.get(sessionKey)?.runId === runId) this.#vacate(sessionKey)
+      })
+    }
+  }
+
+  /** The host delivers a tick's reply, so only its report tells that the chat has gone. */
+  async sent({ sessionKey = '', to, success, error = '' }: SentMessage): Promise<void> {
+    if (success || !isGone(error) || this.#agent.runIn(sessionKey)?.address.to !== to) return
+    await this.#engine.channels.gone(sessionKey, error)
+  }
+
+  async sessionEnded(sessionKey: string, reason: string | undefined): Promise<void> {
+    // It also ends on compaction, shutdown and the host's daily reset. A loop outlives those.
+    if (reason !== 'new' && reason !== 'reset' && reason !== 'deleted') return
+    this.#users.forget(sessionKey)
+    if (reason !== 'deleted') await this.#engine.host.interrupt(sessionKey, 'new')
+    this.#vacate(sessionKey)
+  }
+
+  async #ownLifecycle(run: OwnRun, data: LifecycleEvent['data']): Promise<void> {
+    const { turn, approvals } = run
+    switch (data.phase) {
+      case 'start':
+        run.started = true
+        run.end = undefined
+        return
+      case 'waiting-approval':
+        if (!approvals.has(data.approvalId)) approvals.set(data.approvalId, turn.holdForApproval())
+        return
+      case 'approval-resolved':
+        approvals.get(data.approvalId)?.()
+        approvals.delete(data.approvalId)
+        return
+      case 'end':
+      case 'error':
+        run.end = data
+        // Webchat's Stop is no message: all that shows of it is an abort that we did not ask for.
+        if (data.stopReason === 'aborted' && !run.signal.aborted) {
+          await this.#engine.host.interrupt(turn.sessionId, 'stop')
+        }
+    }
+  }
+
+  #vacate(sessionKey: string): void {
+    this.#occupied.get(sessionKey)?.release()
+    this.#occupied.delete(sessionKey)
+  }
+}
