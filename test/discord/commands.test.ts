@@ -169,6 +169,14 @@ describe('slash commands', () => {
     expect(stage.discord.texts(dm)).toEqual(['No active loop for this session.'])
   })
 
+  test('a second program on the same token is named', async () => {
+    const stage = await Stage.connected()
+    stage.discord.slash(stage.discord.dm(), '/loop status').answer = 5
+    await eventually(() =>
+      expect(stage.problems()).toEqual([expect.stringContaining('same bot token')]),
+    )
+  })
+
   test('a store that is down is reported to the user', async () => {
     const stage = await Stage.connected()
     const dm = stage.discord.dm()

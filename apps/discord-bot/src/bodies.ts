@@ -26,13 +26,12 @@ export function bodiesOf(parts: string[], buttons: readonly Button[] = []): Body
   }))
 }
 
-/** A row for each group while they fit. A message has no room for those past the eighth group. */
+/** A row for each group while they fit. The engine sends no more than five full rows hold. */
 function rowsOf(buttons: readonly Button[]): APIActionRowComponent<APIButtonComponent>[] {
-  const shown = buttons.slice(0, Math.floor((ROWS * LONGEST_ROW) / GROUP) * GROUP)
-  const width = shown.length <= ROWS * GROUP ? GROUP : LONGEST_ROW
-  return Array.from({ length: Math.ceil(shown.length / width) }, (_, row) => ({
+  const width = buttons.length <= ROWS * GROUP ? GROUP : LONGEST_ROW
+  return Array.from({ length: Math.ceil(buttons.length / width) }, (_, row) => ({
     type: ComponentType.ActionRow,
-    components: shown.slice(row * width, (row + 1) * width).map(({ label, data }) => ({
+    components: buttons.slice(row * width, (row + 1) * width).map(({ label, data }) => ({
       type: ComponentType.Button,
       style: ButtonStyle.Secondary,
       label: label.slice(0, LABEL_LIMIT).toWellFormed(),

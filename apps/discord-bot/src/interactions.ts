@@ -1,4 +1,4 @@
-import type { Clock, Receipt } from '@loopgate/engine'
+import type { Clock, Logger, Receipt } from '@loopgate/engine'
 import {
   type APIInteraction,
   type APIInteractionResponse,
@@ -20,6 +20,9 @@ import { splitPlain } from './plain.ts'
 
 /** Half of Discord's 3 s. The rest is for the way here and back. */
 const DEFER_AFTER_MS = 1500
+
+const ALREADY_ANSWERED =
+  'A Discord command was already answered. If this repeats, another program uses the same bot token.'
 
 export interface InteractiveBot extends Bot {
   clock: Clock
@@ -52,7 +55,7 @@ async function run(
   const source = { id: event.id, channelId, guildId: event.guild_id, user }
   const inbound = { ...envelopeOf({ ...source, nick: event.member?.nick }), text }
   // The first answer fixes who sees the reply, and a deferral comes before the engine's verdict.
-  const answer = new Answer(bot.answers, event, !bot.channel.access.allows(user.id))
+  const answer = new Answer(bot, event, !bot.channel.access.allows(user.id))
   const cancelDeferral = bot.clock.after(DEFER_AFTER_MS, () => answer.defer())
   const receipt = await bot.engine[method](inbound).catch(
     (error): Receipt => ({ kind: 'command', reply: refusalOf(error, bot.logger), buttons: [] }),
@@ -96,12 +99,14 @@ function requestOf(event: APIInteraction, menu: Menu): Request | undefined {
 /** The requests that answer one interaction. */
 class Answer {
   readonly #rest: REST
+  readonly #logger: Logger
   readonly #event: APIInteraction
   readonly #flags: number
   #deferral: Promise<void> | undefined
 
-  constructor(rest: REST, event: APIInteraction, onlyForSender: boolean) {
-    this.#rest = rest
+  constructor({ answers, logger }: InteractiveBot, event: APIInteraction, onlyForSender: boolean) {
+    this.#rest = answers
+    this.#logger = logger
     this.#event = event
     this.#flags = onlyForSender ? MessageFlags.Ephemeral : 0
   }
@@ -130,9 +135,10 @@ class Answer {
       }
       await this.#deferral
     } catch (error) {
-      // discord.js repeated a request that had arrived after all.
+      // Either discord.js repeated a request that had arrived after all, or we are not alone.
       const arrived = hasCode(error, RESTJSONErrorCodes.InteractionHasAlreadyBeenAcknowledged)
       if (!arrived || !fresh) throw error
+      this.#logger.warn({}, ALREADY_ANSWERED)
     }
     await this.#rest.patch(this.#original(), { body, auth: false })
   }

@@ -18,8 +18,9 @@ export async function onMessage(bot: Bot, self: Self, message: Message): Promise
   const text = withoutMention(message.content, self)
   if (isForAnotherBot(text, self)) return
 
+  const { mentions = [], attachments = [], sticker_items = [] } = message
   const direct = !message.guild_id
-  const mentioned = message.mentions.some((user) => user.id === self.id)
+  const mentioned = mentions.some((user) => user.id === self.id)
   if (!direct && !commandName(text)) {
     if (!mentioned && message.referenced_message?.author.id !== self.id) return
     // In a server, a stranger is answered only for a command.
@@ -28,7 +29,7 @@ export async function onMessage(bot: Bot, self: Self, message: Message): Promise
 
   const say = (reply: string): Promise<void> =>
     bot.channel.send(message.channel_id, bodiesOf(splitPlain(reply)), message.id)
-  const hasMedia = Boolean(message.attachments.length || message.sticker_items?.length)
+  const hasMedia = attachments.length + sticker_items.length > 0
   if (!direct && !mentioned && !message.content && !hasMedia) return say(HIDDEN_REPLY)
 
   const envelope = {
@@ -54,7 +55,7 @@ export async function onMessage(bot: Bot, self: Self, message: Message): Promise
 }
 
 /** Pins, new threads and joins also arrive as messages, in the name of whoever caused them. */
-function isFromPerson({ author, webhook_id, type }: Message): boolean {
+function isFromPerson({ author, webhook_id, type = MessageType.Default }: Message): boolean {
   const written = type === MessageType.Default || type === MessageType.Reply
   return written && !author.bot && !author.system && !webhook_id
 }
