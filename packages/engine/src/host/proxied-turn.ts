@@ -59,7 +59,11 @@ export async function beginProxied(
         if (shown) markSeen(session, seen)
         const isMine = session.running?.id === id && !session.running.aborted
         if (isMine && result.outcome === 'replied' && result.conversation) {
-          replaceHistory(step, entriesOf(result.conversation))
+          const reply = { role: 'assistant', content: result.text } as const
+          replaceHistory(
+            step,
+            entriesOf([...result.conversation, ...(reply.content ? [reply] : [])]),
+          )
           report.request ||= result.conversation.findLast(({ role }) => role === 'user')?.content
         }
         settleTurn(step, id, reason ? { ...report, ending: { outcome: reason } } : report)
