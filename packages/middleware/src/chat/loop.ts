@@ -59,7 +59,7 @@ export function loop(options: LoopOptions): MiddlewareHandler {
     if (!said.followedBy && commandName(said.text)) {
       if (!sessionId) return completionOf(NO_SESSION, body, clock.now())
       const reply = await engine.proxy.command(
-        { sessionId, text: said.text, key: c.req.header('idempotency-key') || undefined },
+        { sessionId, text: said.text },
         conversationOf(body.messages.slice(0, said.index)),
       )
       if (reply !== undefined) return completionOf(reply, body, clock.now())
@@ -76,7 +76,8 @@ export function loop(options: LoopOptions): MiddlewareHandler {
     if (c.req.method !== 'POST') return next()
     const response = await intercept(c, next).catch(refusal)
     if (!response) return next()
-    c.res = response
+    // This adds the headers that earlier middleware has set.
+    c.res = c.newResponse(response.body, response)
   }
 }
 

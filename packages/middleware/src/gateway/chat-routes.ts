@@ -22,7 +22,6 @@ export function addChat(app: OpenAPIHono, upstream: Upstream, options: LoopOptio
         'x-session-id': z.string().optional().describe('The conversation; commands need it'),
         'x-openwebui-chat-id': z.string().optional().describe('Used without `X-Session-Id`'),
         'x-openwebui-task': z.string().optional().describe('Marks a request that is not a turn'),
-        'idempotency-key': z.string().optional().describe('A repeated command acts once'),
       }),
       body: jsonBody(
         'A Chat Completions request',
