@@ -6,7 +6,8 @@ import { type Hit, readHit, readJsonSignal } from './signal-forms.ts'
 /** Bounds the work on a reply that repeats a keyword, as a pasted log does. */
 const HITS_READ = 8
 
-const FRACTION = /(?<![\d/])(\d[\d,]{0,12}) ?(?:of|out of|\/) ?(\d[\d,]{0,12})(?![\d/])/g
+const FRACTION =
+  /(?<![\d/]|\b(?:on|by|since|dated) )(\d[\d,]{0,12}) ?(?:of|out of|\/) ?(\d[\d,]{0,12})(?![\d/])/g
 const CLAUSE_END = /[;,—](?!\d)| but |但/i
 
 /** Whether a tick's reply signals that the whole loop is over. When in doubt, it does not. */
@@ -53,7 +54,7 @@ function findDoubt(hit: Hit, sentences: Sentence[], index: number): string | und
       !SIGNAL.hypothetical.test(plain) &&
       !/\bnot\b|n't/i.test(plain),
   )
-  if (stops) return undefined
+  if (stops || (hit.strength === 'reserved' && hit.form === 'alone')) return undefined
   if (hit.form === 'stated') {
     const last = index === sentences.length - 1
     if (hit.strength === 'casual' || !last) return 'mention'
@@ -65,7 +66,11 @@ function findDoubt(hit: Hit, sentences: Sentence[], index: number): string | und
   if (hit.strength !== 'casual') return undefined
   if (words.some((plain) => STOP.question.test(plain))) return 'question'
   const reached = words.some((plain) => SIGNAL.reached.test(plain))
-  if (words.some((plain) => SIGNAL.routine.test(plain))) return 'this-tick-only'
+  if (
+    words.some((plain) => SIGNAL.routine.test(plain)) &&
+    !words.some((plain) => SIGNAL.finished.test(plain))
+  )
+    return 'this-tick-only'
   // "Done. I rotated the logs." acknowledges an order; "… Done." closes a report.
   const opens = hit.form === 'leading' || index < sentences.length - 1
   const ofItem = words.some((plain) => SIGNAL.item.test(plain))
@@ -79,14 +84,15 @@ function asserts(plain: string, pattern: RegExp): boolean {
     const match = pattern.exec(clause)
     if (!match) return false
     const end = match.index + match[0].length
-    const lead = clause.slice(0, match.index + 2)
-    return !SIGNAL.cancels.test(lead) && !SIGNAL.emptied.test(clause.slice(end))
+    const denied = SIGNAL.cancels.test(clause.slice(0, match.index)) || /^0\b/.test(match[0])
+    return !denied && !SIGNAL.emptied.test(clause.slice(end))
   })
 }
 
 /** Whether the last count in the reply, such as "3 of 5", falls short. */
 function isPartWay(words: string[]): boolean {
   const count = (digits = ''): number => Number(digits.replaceAll(',', ''))
-  const last = [...words.join('\n').matchAll(FRACTION)].at(-1)
+  const running = words.filter((plain) => !SIGNAL.tally.test(plain))
+  const last = [...running.join('\n').matchAll(FRACTION)].at(-1)
   return last !== undefined && count(last[1]) > 0 && count(last[1]) < count(last[2])
 }

@@ -30,13 +30,13 @@ export function readLines(reply: string): Line[] {
   const lines: Line[] = []
   let paragraph = 0
   let fence: string | undefined
-  let end = 0
-  for (const raw of body.split('\n')) {
-    const start = end
-    end += raw.length + 1
+  for (let start = 0, end = 0; start < body.length; start = end) {
+    end = body.indexOf('\n', start) + 1 || body.length
+    const raw = body.slice(start, end)
     const text = raw.trim()
-    const [, marker, info] = FENCE.exec(text) ?? []
-    if (marker && (!fence || (marker.startsWith(fence) && !info))) {
+    const edge = FENCE.exec(text)
+    const marker = edge?.[1]
+    if (marker && (!fence || (marker.startsWith(fence) && !edge[2]))) {
       fence = fence ? undefined : marker
       paragraph++
     } else if (!text) {

@@ -6,6 +6,9 @@ const MAX_ACTION_CHARS = 500
 /** How far from the end a step in plain words may stand, and how far back a request still counts. */
 const CLOSING_SENTENCES = 8
 
+/** "Up next: All Blues" names a song or a talk. */
+const TITLE = /^[A-Z][a-z]+(?: (?:[A-Z][a-z]+|of|in|the|vs?\.?)){1,5}$/
+
 const WHY_CONTINUE = {
   label: 'the reply labels a next step',
   intent: 'the reply says what it will do next',
@@ -23,6 +26,7 @@ const WHY_STOP = {
   waiting: 'the reply waits for something',
   'user-step': 'the next step is for someone else',
   draft: 'the step is part of a text that the reply hands over',
+  promise: 'the reply only promises a way of working',
   answered: 'the reply goes on past the step that it announced',
   unclear: 'the reply does not say who takes the next step',
 }
@@ -37,8 +41,7 @@ export function readNextAction(text: string): { action?: string; rule: string; w
     const objection = object(step, sentences)
     if (!objection) {
       const rule = isLabelled(step) ? 'label' : step.form === 'under-way' ? step.form : 'intent'
-      const action = step.action.slice(0, MAX_ACTION_CHARS).toWellFormed()
-      return { action, rule, why: WHY_CONTINUE[rule] }
+      return { action: wording(step, sentences), rule, why: WHY_CONTINUE[rule] }
     }
     stop ??= objection
     // What holds back a labelled step is not undone by a later "I'll…".
@@ -49,6 +52,16 @@ export function readNextAction(text: string): { action?: string; rule: string; w
   const offers = closing.some(({ plain }) => STOP.offer.test(plain))
   const rule = stop ?? firstOf(closing, handsBack) ?? (offers ? 'offer' : 'no-step')
   return { rule, why: WHY_STOP[rule] }
+}
+
+/** The step's words. A label's value runs on to the end of its line, pleasantries aside. */
+function wording(step: Step, sentences: Sentence[]): string {
+  const line = sentences[step.end - 1]?.line
+  const more = sentences
+    .slice(step.end)
+    .filter((next) => isLabelled(step) && next.line === line && !STEP.pleasantry.test(next.plain))
+  const words = [step.action, ...more.map(({ text }) => text)].join(' ')
+  return words.slice(0, MAX_ACTION_CHARS).replace(/[\uD800-\uDBFF]$/, '')
 }
 
 function* candidates(sentences: Sentence[]): Generator<Step> {
@@ -76,7 +89,9 @@ function object(step: Step, sentences: Sentence[]): StopRule | undefined {
     objectToWords(step) ??
     firstOf(after, handsBack) ??
     objectToLeadUp(step, before) ??
-    objectToDoer(step, before, after) ??
+    (isLabelled(step) || step.form === 'impersonal'
+      ? objectToDoer(step, before, after)
+      : objectToTiming(step, before)) ??
     objectToSequel(step, sentences[step.end - 1] as Sentence, after)
   )
 }
@@ -125,7 +140,8 @@ function objectToLeadUp(step: Step, before: Sentence[]): StopRule | undefined {
   const intro = before.findLastIndex(({ plain }) => STEP.draft.test(plain))
   const dividers = before.slice(intro).filter(({ line }) => line.kind === 'divider').length
   const handedOver = ['code', 'quote'].includes(before[intro + 1]?.line.kind ?? '') || dividers > 1
-  if (intro >= 0 && !handedOver && step.form !== 'own-label') return 'draft'
+  const ownWords = step.form === 'own-label' || (isLabelled(step) && STEP.intent.test(step.verb))
+  if (intro >= 0 && !handedOver && !ownWords) return 'draft'
   const near = before.slice(-CLOSING_SENTENCES)
   return firstOf(near, (sentence) => {
     const { plain, line } = sentence
@@ -140,37 +156,49 @@ function objectToLeadUp(step: Step, before: Sentence[]): StopRule | undefined {
   })
 }
 
+/** A bare "I'll…" may be a habit or a plan for later; what was said just before tells which. */
+function objectToTiming(step: Step, before: Sentence[]): StopRule | undefined {
+  const [first = ''] = step.parts
+  if (step.form !== 'intent' || STEP.atOnce.test(first)) return undefined
+  const previous = before.at(-1)?.plain ?? ''
+  if (STOP.inFlight.test(previous)) return 'waiting'
+  const acknowledges = [before[0]?.plain ?? '', first].some((words) =>
+    STEP.acknowledges.test(words),
+  )
+  return acknowledges && STEP.habit.test(step.verb) ? 'promise' : undefined
+}
+
 /** "Next step: restart it" names nobody, so the rest of the reply must show whose step it is. */
 function objectToDoer(step: Step, before: Sentence[], after: Sentence[]): StopRule | undefined {
   const says = (pattern: RegExp): boolean => step.parts.some((part) => pattern.test(part))
   const around = (pattern: RegExp): boolean => before.some(({ plain }) => pattern.test(plain))
-  if (!isLabelled(step) && step.form !== 'impersonal') return undefined
   if (STOP.addressesUser.test(step.aside) || STOP.othersStep.test(step.aside)) return 'user-step'
   const [first = ''] = step.parts
+  const lead = first.slice(0, first.length - step.verb.length)
   if (STEP.intent.test(first) || STEP.leadIn.test(first)) return undefined
   if (says(STOP.othersStep) || STOP.othersStep.test(step.verb)) return 'user-step'
   if (STOP.firstPerson.test(first)) return undefined
   if (says(STOP.byHand) || STOP.byHand.test(step.verb)) return 'user-step'
   if (step.form === 'own-label') return undefined
   if (says(STOP.addressesUser) || (step.listed && says(/^[\p{L} ]{2,20}:/u))) return 'user-step'
+  if (TITLE.test(first)) return 'unclear'
   if (around(STOP.wholeFinished)) return 'finished'
-  const advises = after.some(
-    ({ plain }) => STOP.othersStep.test(plain) && !STEP.afterword.test(plain),
-  )
+  const advises = after.some(({ plain }) => STOP.othersStep.test(plain) && !isAfterword(plain))
   if (advises) return 'user-step'
-  const alone = before.length === 0 && step.form === 'next-label'
+  if (step.listed && around(STOP.delivered) && !around(STOP.partWay)) return 'finished'
+  if (around(STOP.advice)) return 'user-step'
   if (step.form === 'rest-label') {
     return around(STOP.partWay) && !/^\d/.test(first) ? undefined : 'unclear'
   }
   if (step.listed || step.form === 'impersonal')
-    return around(STEP.progress) ? undefined : 'unclear'
-  return alone || !around(STOP.advice) ? undefined : 'user-step'
+    return around(STEP.progress) || STEP.progress.test(lead) ? undefined : 'unclear'
+  return undefined
 }
 
 /** A step is next only if the reply ends on it, give or take a remark. */
 function objectToSequel(step: Step, last: Sentence, after: Sentence[]): StopRule | undefined {
   if (after.some(({ plain }) => STOP.finished.test(plain))) return 'finished'
-  const remarks = after.filter(({ plain }) => !STEP.afterword.test(plain))
+  const remarks = after.filter(({ plain }) => !isAfterword(plain))
   if (step.form === 'own-label') return undefined
   if (isLabelled(step)) return remarks.length > 4 ? 'answered' : undefined
   if (step.form === 'lead-in' && /: ?\S/.test(step.verb)) return 'answered'
@@ -181,4 +209,8 @@ function objectToSequel(step: Step, last: Sentence, after: Sentence[]): StopRule
       line.paragraph !== last.line.paragraph || line.kind === 'code' || STOP.result.test(plain),
   )
   return moved || remarks.length > allowed ? 'answered' : undefined
+}
+
+function isAfterword(plain: string): boolean {
+  return STEP.afterword.test(plain) || STEP.pleasantry.test(plain)
 }

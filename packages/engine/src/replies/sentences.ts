@@ -21,7 +21,7 @@ const ORNAMENT = /^(?:\d\uFE0F?\u20E3|[\p{Extended_Pictographic}\s→⇒➜➔»
 const QUOTATION =
   /`[^`]{1,300}`|"[^"]{1,600}"|“[^“”]{1,600}”|「[^「」]{1,600}」|『[^『』]{1,600}』|«[^«»]{1,600}»|~~[^~]{1,600}~~|(?<![\p{L}\p{N}])['‘](?:[^'‘’]|['’](?=\p{L})){1,200}['’](?![\p{L}\p{N}])/gu
 const SENTENCE_END =
-  /(?<!\b(?:e\.g|i\.e|vs|approx|Mr|Ms|Mrs|Dr))[.!?…][)\]]? |[。！？](?![。！？）])/g
+  /(?<!\b(?:e\.g|i\.e|vs|approx|Mr|Ms|Mrs|Dr))[.!?…][)\]]? |[。！？](?![。！？）])|(?<=\w ?)[✅✓✔]\uFE0F? (?=[A-Z][a-z])/g
 
 /** A reply's sentences in order. A line of code, a quoted line or a table row counts as one. */
 export function readSentences(reply: string): Sentence[] {

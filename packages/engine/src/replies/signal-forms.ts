@@ -14,7 +14,7 @@ type Mention = 'quoted' | 'question' | 'negated' | 'planned' | 'partial' | 'ment
 const WRAPPED = /["“`'「]([^"“”`'「」]{4,16})["”`'」]/g
 const TAG = /<\/?[a-z_-]{1,20}>/gi
 const WORDS = /[\p{L}\p{N}□]/u
-const PART_OF_NAME = /\w[-./\\=@#]§|[/\\.$@]§|§[-./\\]\w|§\(\)/
+const PART_OF_NAME = /\w[-./\\@#]§|[?&]\w+=§|[/\\.$@]§|§[-./\\]\w|§\(\)/
 const LOG_LINE = /^\[?(?:\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d|INFO\b|DEBUG\b|WARN\b|\$ )/
 const MAX_JSON_CHARS = 20_000
 
@@ -34,7 +34,7 @@ export function readHit(sentences: Sentence[], index: number): Hit | Mention {
   )
     return 'mention'
   if (STOP.question.test(marked)) return 'question'
-  if (/[❌✗⬜]/u.test(line.text) || line.checked === false) return 'negated'
+  if (/^[❌✗]|[❌✗]$/u.test(line.text) || line.checked === false) return 'negated'
 
   const alone = !WORDS.test(marked)
   if (line.kind === 'code' || line.kind === 'quote') {
@@ -43,6 +43,8 @@ export function readHit(sentences: Sentence[], index: number): Hit | Mention {
       return 'quoted'
   }
   const intro = introduction(sentences, index)
+  // A sentence that runs on past the keyword's line is quoting it.
+  if (alone && /^(?:and|then|which) /.test(sentences[index + 1]?.plain ?? '')) return 'quoted'
   if (intro && !SIGNAL.label.test(intro) && !SIGNAL.stopping.test(intro)) {
     if (SIGNAL.reported.test(intro)) return 'quoted'
     if (SIGNAL.hypothetical.test(intro)) return 'planned'

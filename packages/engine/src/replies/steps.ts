@@ -114,7 +114,7 @@ function labelForm(name: string): Step['form'] | undefined {
 function blockAfter(sentences: Sentence[], index: number): Sentence[] {
   const following = sentences.slice(index + 1)
   const first = following[0]
-  if (!first || !['item', 'row', 'text'].includes(first.line.kind)) return []
+  if (!first || !['item', 'row', 'text', 'code'].includes(first.line.kind)) return []
   const { kind } = first.line
   const end = following.findIndex(({ line }, at) =>
     kind === 'text' ? at > 0 && !first.plain.endsWith(':') : line.kind !== kind,
@@ -125,8 +125,8 @@ function blockAfter(sentences: Sentence[], index: number): Sentence[] {
 /** The step that one sentence states in plain words: "I'll rerun the tests". */
 export function findStated(sentences: Sentence[], start: number): Step | undefined {
   const { text, plain, line } = sentences[start] as Sentence
-  if (line.checked || line.kind === 'row') return undefined
-  const opening = readOpening(plain)
+  if (line.checked || line.kind === 'row' || isVerse(sentences, start)) return undefined
+  const opening = STEP.narrated.test(plain) ? undefined : readOpening(plain)
   if (!opening) return undefined
   const after = plain.endsWith(':') && opening.form === 'intent' ? blockAfter(sentences, start) : []
   const plan = after.filter((next) => next.line.kind === 'item')
@@ -145,6 +145,16 @@ export function findStated(sentences: Sentence[], start: number): Step | undefin
   }
 }
 
+/** Whether short lines that break on a comma lead up to this one, as in a poem. */
+function isVerse(sentences: Sentence[], index: number): boolean {
+  const runsOn = (at: number): boolean => {
+    const [one, next] = [sentences[at], sentences[at + 1]]
+    if (!one || one.line.paragraph !== next?.line.paragraph) return false
+    return one.line !== next.line && one.plain.length < 50 && one.plain.endsWith(',')
+  }
+  return runsOn(index - 1) && (runsOn(index - 2) || runsOn(index - 3))
+}
+
 const OPENINGS = (
   [
     ['intent', STEP.intent],
@@ -157,6 +167,7 @@ const OPENINGS = (
 function readOpening(plain: string): { form: Step['form']; at: number; verb: string } | undefined {
   for (const { form, pattern } of OPENINGS) {
     for (const { 0: opening, index: at } of plain.matchAll(pattern)) {
+      if (STEP.recalled.test(plain.slice(0, at))) continue
       const verb = plain.slice(at + opening.length).replace(STEP.filler, '')
       if (!/^[\p{L}□]/u.test(verb) || STEP.noWork.test(verb)) continue
       if (form !== 'under-way' || isUnderWay(opening, verb, at)) return { form, at, verb }
@@ -170,11 +181,13 @@ function isUnderWay(opening: string, verb: string, at: number): boolean {
   const begins = STEP.beginning.test(opening + verb)
   if (/\b(?:I'm|am)\b/i.test(opening)) return begins
   const [mainClause = ''] = verb.split(
-    / (?:to|so|that|which|whether|if|why|what|where|how|because) |[,;]/,
+    / (?:to (?:see|check|confirm|verify|make|ensure|find)|so|that|which|whether|if|why|what|where|how|because) |[,;]/,
   )
   if (STEP.statement.test(mainClause)) return false
   return (
     begins ||
-    (at === 0 && /^\S+ (?:\w{2,4} )?(?:the|it|them|those|these|that|each|again)\b/i.test(verb))
+    (at === 0 &&
+      !STEP.statement.test(verb.split(/ (?:to|so) /)[0] ?? '') &&
+      /^\S+ (?:\w{2,4} )?(?:the|it|them|those|these|that|each|again)\b/i.test(verb))
   )
 }

@@ -4,17 +4,18 @@
 export const signalsEn = {
   /** A label that speaks of the loop, not of one of its items. Matched before a colon. */
   label: [
+    /^\w+ status$/,
     /^(?:(?:the|my|final|overall|current|loop|task|job|work|watch|end|exit|stop|completion|termination|control)[ _-]){0,2}(?:status|state|signal|result|outcome|verdict|conclusion|decision|action|answer|keyword|marker|loop|task|overall)$/,
   ],
   /** The whole job is said to be done. */
   whole: [
-    /(?:^|[,;:—–-] ?|\b(?:so|and) )(?:all|we're|we are|I'm|I am|that's (?:it|everything|me)|everything(?:'s| is)?|it's all|(?:the |this |my |our )?(?:whole |entire )?(?:task|work|loop|watch)(?: here)?(?: is)?|job)(?: (?:all|now|finally|fully|officially))? §(?: (?:here|now|at last))?(?: ?[,;:—–(-]|[^\w□]{0,8}$)/,
+    /(?:^|[,;:—–-] ?|\b(?:so|and|with that) )(?:all|we're|we are|I'm|I am|that's (?:it|everything|me)|everything(?:'s| is)?|it's all|(?<=so )this is|(?:the |this |my |our )?(?:whole |entire )?(?:task|work|loop|watch)(?: here)?(?: is)?|job)(?: (?:all|now|finally|fully|officially))? §(?: (?:here|now|at last))?(?: ?[,;:—–(-]|[^\w□]{0,8}$)/,
   ],
   /** The reply gives the signal in so many words. */
   announced: [
-    /\b(?:signal+ing|emitting|sending|issuing|declaring|replying|responding|returning|reporting|outputting|saying|I (?:hereby |now |can now )?(?:signal|declare|emit|report|say))(?: with| it| this| the (?:\w+ )?(?:signal|keyword))?:? §/,
+    /\b(?:signal+ing|emitting|sending|issuing|declaring|replying|responding|returning|reporting|outputting|saying|(?:so I'll|I) (?:hereby |now |can now )?(?:signal|declare|emit|report|say|reply|send))(?: with| it| this| the (?:\w+ )?(?:signal|keyword))?:? §/,
     /\b(?:ending|stopping|closing|terminating|finishing|exiting|end|stop|close) (?:(?:the|this) \w+ |it |here |now |out )?(?:now )?(?:with|via|using) §/,
-    /\b(?:marking|calling|considering|declaring|consider|I(?:'ll|'ve)? (?:mark|call)(?:ed)?) (?:this|it|(?:the|this) (?:loop|task|watch|job|work|one))(?: as)? §/,
+    /\b(?:marking|calling|considering|declaring|I consider|I(?:'ll|'ve)? (?:mark|call)(?:ed)?) (?:this|it|(?:the|this) (?:loop|task|watch|job|work|one))(?: as)? §/,
     /\b(?:so|hence|therefore|thus)[,:]? §[^\w□]{0,8}$/,
   ],
   /** In the keyword's own clause, makes it a denial, a plan or a condition. */
@@ -24,11 +25,11 @@ export const signalsEn = {
   /** Anywhere in the keyword's sentence, makes it a plan, a condition or an echo. */
   hypothetical: [
     /\b(?:when|once|if|until|unless|as soon as|only after|whether)\b/,
-    /\b(?:will|would|should|going to|plan to|asked|told|supposed to|instruct\w*|prompt|remember)\b|'d\b|'ll (?!mark|call|end|stop|close)/,
+    /\b(?:will|would|should|going to|plan to|(?<!as (?:you )?)asked|told|supposed to|instructions?|prompt|and then|remember)\b|'d\b|(?<!\bso I)'ll (?!mark|call|end|stop|close)/,
   ],
   /** Someone or something else said it. */
   reported: [
-    /\b(?:logs?|output|stdout|console|tail|lines?|prints?|printed|says|said|shows|showed|showing|reads|wrote|writes|emitted|returned|returns|reports|reported|replied|posted|commented|logged|contains|titled|named|called|subject|comment|message|response|payload|column|label|flag|keywords?|words?|token|string)\b[^.,;]{0,40}$/,
+    /\b(?:logs?|output|stdout|console|tail|lines?|prints?|printed|says|said|shows|showed|showing|reads|wrote|writes|emitted|returned|returns|reports|reported|replied|posted|commented|logged|contains|titled|named|called|subject|comment|message|response|payload|column|label|flag|keywords?|words?|token|string|(?:looking|waiting|watching|searching|checking|grep) for|expects?|expecting)\b[^.,;]{0,40}$/,
   ],
   /** After `§:`, denies it. */
   denial: [
@@ -45,14 +46,19 @@ export const signalsEn = {
   ],
   /** Some of the work is open. */
   open: [
-    /\bstill\b(?! (?:green|pass|healthy|fine|works|intact|valid|available))|\b(?:not yet|so far|in progress|under ?way|ongoing|ETA|halfway|to go(?! live)|waiting (?:on|for)|awaiting)\b|⏳|🔄/,
-    /(?:\b(?:is|are|now|\d+|others?|rest)|:) (?:\w+ )?(?:running|pending|queued|waiting|failing|building|processing|starting|outstanding|open|to ?do)\b(?! (?:the|on|version|v\d|fine|normally|smoothly|again))/,
-    /\b(?:remain|remains)\b(?! (?:green|healthy|stable|unchanged))|(?<!\b(?:the|all|last) )\bremaining\b|\b(?:\d+|one|two|three|four|five|six|seven|eight|nine|ten|few|several|some)(?: \w+){0,2} left\b|^(?:to ?do|left|doing|pending|blocked)\b/,
-    /\b(?:isn't|aren't|hasn't|haven't|not) (?:\w+ )?(?:finished|complete|completed|ready|§|started|merged|arrived|yet)|\b(?:starting|started) (?:on )?(?:step|stage|phase|batch|part)\b/,
+    /^not started\b/,
+    /\b(?:\d+|two|three|four|five|others?) (?:\w+ )?(?:are )?open\b/,
+    /\b(?:is at|now at|progress:?|reached|only) \d{1,2}%|\b\d{1,2}% (?:complete|§|through)|: \d{1,2}%$/,
+    /\b(?:retrying|(?:\d+|one|two|three|four|five|few) more)\b|^(?:status|state): (?!§|\W|success|complete|finished|ok|pass|green)/,
+    /\bstill\b(?! (?:green|pass|healthy|fine|works|intact|valid|available|up\b|there|in place))|\b(?:not yet|so far|in progress|under ?way|ongoing|ETA|halfway|to go(?! live)|waiting (?:on|for)|awaiting)\b|⏳|🔄/,
+    /(?:\b(?:is|are|now|\d+|others?|rest)|:) (?:\w+ )?(?:running|pending|queued|waiting|failing|building|processing|starting|outstanding|to ?do)\b(?! (?:the|on|version|v\d|fine|normally|smoothly|again|and (?:ready|healthy)|healthy|as expected|for (?:registration|booking|sale)))/,
+    /\b(?:remain|remains)\b(?! (?:green|healthy|stable|unchanged))|(?<!\b(?:the|all|last) )\bremaining\b|\b(?:\d+|one|two|three|four|five|six|seven|eight|nine|ten|few|several|some)(?: \w+){0,2} left\b(?! in stock| at)|^(?:to ?do|left|doing|pending|blocked)\b/,
+    /\b(?:isn't|aren't|hasn't|haven't|not) (?:\w+ )?(?:begun|finished|complete|completed|ready|§|started|merged|arrived|yet)|\b(?:starting|started) (?:on )?(?:step|stage|phase|batch|part)\b/,
   ],
   /** Nothing happened in this tick, so a casual "Done." means only this tick. */
   routine: [
-    /\b(?:nothing (?:new|urgent|to report|changed|unusual)|no (?:new|changes?|updates?|news)|unchanged|as usual|this (?:run|time|check|morning)|today's)\b/,
+    /\b(?:all (?:systems )?(?:normal|quiet|fine)|(?:looks|is|are) normal|within (?:limits|range)|no (?:alerts|issues|anomalies))\b/,
+    /\b(?:nothing (?:new|urgent|to report|changed|unusual)|no (?:new|changes?|updates?|news)(?! (?:are |is )?left)|unchanged|as usual|(?<!after )this (?:run|time|check)|today's)\b/,
   ],
   /** Before open work or a next check in the same clause, cancels it. */
   cancels: [
@@ -64,6 +70,10 @@ export const signalsEn = {
   reached: [
     /\b(?:all|every|everything|last|final|finally|fully|100%|finished|complete|completed|succeeded|successful(?:ly)?|merged|resolved|delivered|arrived|landed|shipped|approved|issued|closed|green|live|empty|drained|passed|passes|reached|back (?:up|online|in stock)|is now|are now|has been|have been)\b/,
   ],
+  /** Outweighs a routine remark: "The deploy finished, no issues." */
+  finished: [/\b(?:finished|completed|merged|resolved|delivered|back (?:up|online|to normal))\b/],
+  /** Opens a final count, which may fall short: "The import has finished: 98 of 100 rows." */
+  tally: [/^\D{1,60}\b(?:finished|completed|complete|ended)\b/],
   /** The reply says outright that the watch is over. */
   stopping: [
     /\b(?:stopping|ending|closing|terminating|stop|end) (?:the |this |my )?(?:loop|watch|checks|checking|monitoring|polling|watching|here)\b/,
@@ -71,6 +81,6 @@ export const signalsEn = {
   ],
   /** One item of many. */
   item: [
-    /\b(?:step|stage|phase|batch|part|chapter|item|shard|task|file|page|job|tick|round|epoch) #?\d+\b/,
+    /\b(?:step|stage|phase|batch|part|chapter|item|shard|task|file|page|job|tick|round|epoch) #?(?:\d+|one|two|three|four|five)\b/,
   ],
 }
