@@ -51,7 +51,7 @@ describe.each(['openai', 'anthropic'] as const)('%s', (provider) => {
     expect(result.message).toContain(words)
     expect(result.message).not.toContain(KEY)
     expect(model.requests).toHaveLength(1)
-    expect(session).toEqual({ spent: [], history: [] })
+    expect(session.spent).toEqual([])
   })
 
   test('broken, unknown and empty answers leave a history that the API accepts', async () => {

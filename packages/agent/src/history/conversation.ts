@@ -74,13 +74,13 @@ export class Conversation {
     this.#messages[0] = { role: 'user', content }
   }
 
-  /** What to store, with `reply` as the turn's last word. Without one, the turn adds nothing. */
-  memory(reply?: string, prompt = ''): Memory {
-    const turn = [...this.#messages, { role: 'assistant' as const, content: reply ?? '' }]
+  /** What to store, with `reply` as the turn's last word. `prompt` is a tick's. */
+  memory(reply: string, prompt = ''): Memory {
+    const turn = [...this.#messages, { role: 'assistant' as const, content: reply }]
     const kept = this.#tick
       ? rememberTick(this.#tick, prompt, turn, this.#past, this.#ticksBytes)
       : clipResults(turn, this.#context / 2)
-    const messages = reply === undefined ? [] : toJson<Json[]>(kept)
+    const messages = toJson<Json[]>(kept)
     if (!this.#compacted) return { past: this.#stored, messages }
     const past = this.#past.map((entry) => ({ ...entry, messages: toJson<Json[]>(entry.messages) }))
     return { past, messages, compacted: true }

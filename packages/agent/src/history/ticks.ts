@@ -2,13 +2,13 @@ import type { ModelMessage } from 'ai'
 import { clip, sizeOf } from '../text.ts'
 import { clipResults, type Entry, isTick, plainText } from './messages.ts'
 
-/**
- * How much of earlier ticks a turn sees. A loop's window may grow during its opening ticks; the
- * size it has then is its `room` for good, so that no later tick costs much more than the tenth.
- */
+// How much of earlier ticks a turn sees. A loop's window may grow during its opening ticks. The
+// size it has then is its room for good, so that no later tick costs much more than the tenth.
+
 const OPENING_TICKS = 10
 /** Beyond its room, a window may take this share of the rest of the prompt. */
 const SLACK = 0.13
+/** As many as the engine keeps of a loop. */
 const WINDOW_TICKS = 3
 const RESULTS_BYTES = 8000
 const SHORTEST_REPLY = 60
@@ -20,6 +20,9 @@ export interface Tick {
   name: string
   n: number
 }
+
+/** Bytes of words, and with the markup around them. A model's count lies between the two. */
+type Size = { text: number; json: number }
 
 /** Only for text that the engine built: the origin says whether a turn is a tick. */
 export function readTick(message: ModelMessage | undefined): Tick | undefined {
@@ -39,8 +42,11 @@ export function rememberTick(
   const rest = clipResults(messages.slice(1), RESULTS_BYTES)
   const own = ticksOf(tick, past)
   const latest = [{ messages: [opening, ...rest] }, ...own].slice(0, WINDOW_TICKS)
-  const room = tick.n < OPENING_TICKS ? fill(latest, most, tick).used : roomOf(own[0])
-  return [{ ...opening, providerOptions: { loopgate: { room } } }, ...rest]
+  const room =
+    tick.n < OPENING_TICKS
+      ? measure([...fill(latest, { text: most, json: most }, tick).values()].flat())
+      : roomOf(own[0])
+  return [{ ...opening, providerOptions: { loopgate: room } }, ...rest]
 }
 
 /** The past as the model sees it. `rest` is the size of the prompt without any earlier turn. */
@@ -48,64 +54,67 @@ export function visiblePast(
   past: readonly Entry[],
   { tick, rest, most }: { tick?: Tick; rest: number; most: number },
 ): ModelMessage[] {
-  const newestFirst = past.filter(isTick).reverse()
-  let shown: Map<Entry, ModelMessage[]>
+  let ticks = past.filter(isTick).reverse()
+  let room = { text: most, json: most }
   if (tick) {
     const own = ticksOf(tick, past)
-    const others = newestFirst.filter((entry) => !own.includes(entry))
+    ticks = [...new Set([...own, ...ticks])]
     const spoken = past.filter((entry) => !isTick(entry)).flatMap((entry) => entry.messages)
-    const fixed = spoken.reduce((sum, message) => sum + sizeOf(plainText(message)), rest)
-    const room = roomOf(own[0]) + fixed * SLACK
-    shown = fill([...own.slice(0, WINDOW_TICKS), ...others], Math.min(room, most), tick).shown
-  } else {
-    shown = fill(newestFirst, most).shown
+    const slack = (rest + measure(spoken).text) * SLACK
+    const { text, json } = roomOf(own[0])
+    room = { text: text + slack, json: Math.min(json + slack, most) }
   }
+  const shown = fill(ticks, room, tick)
   return past.flatMap((entry) => (isTick(entry) ? (shown.get(entry) ?? []) : entry.messages))
 }
 
 /** Newest first. */
 function ticksOf({ name }: Tick, past: readonly Entry[]): Entry[] {
-  return past
-    .filter((entry) => isTick(entry) && readTick(entry.messages[0])?.name === name)
-    .reverse()
+  return past.filter((entry) => entry.loop === name).reverse()
 }
 
-function roomOf(entry: Entry | undefined): number {
-  return Number(entry?.messages[0]?.providerOptions?.loopgate?.room ?? 0)
+function roomOf(entry: Entry | undefined): Size {
+  const stored = entry?.messages[0]?.providerOptions?.loopgate as Size | undefined
+  return stored ?? { text: 0, json: 0 }
 }
 
-/** The first tick keeps its tool calls if they fit, and is cut short if its reply does not. */
-function fill(
-  ticks: readonly Entry[],
-  room: number,
-  viewer?: Tick,
-): { shown: Map<Entry, ModelMessage[]>; used: number } {
+function measure(messages: readonly ModelMessage[]): Size {
+  const size = { text: 0, json: 0 }
+  for (const message of messages) {
+    size.text += sizeOf(plainText(message))
+    size.json += sizeOf(message)
+  }
+  return size
+}
+
+/** Each tick that fits, as its reply. The first keeps its tool calls if it can, and is never left out. */
+function fill(ticks: readonly Entry[], room: Size, viewer?: Tick): Map<Entry, ModelMessage[]> {
   const shown = new Map<Entry, ModelMessage[]>()
-  let used = 0
-  for (const [index, entry] of ticks.entries()) {
+  const fits = (form: ModelMessage[]): boolean => {
+    const { text, json } = measure([...shown.values(), form].flat())
+    return text <= room.text && json <= room.json
+  }
+  for (const entry of ticks) {
     const [first, ...rest] = entry.messages
     const tick = readTick(first)
     // A tick already has its own loop's prompt in front of it.
-    const content = tick && tick.name === viewer?.name ? tick.tag : plainText(first)
-    const opening: ModelMessage = { role: 'user', content }
-    const replying = (text: string): ModelMessage[] => [
-      opening,
-      { role: 'assistant', content: text },
-    ]
+    const isOwn = tick && tick.name === viewer?.name
+    const opening: ModelMessage = { role: 'user', content: isOwn ? tick.tag : plainText(first) }
     const reply = plainText(rest.at(-1))
-    const left = room - used
-    const forms = [replying(reply)]
-    if (index === 0) {
-      // JSON escapes make a reply's size in the prompt larger than its length.
-      const share = (left - sizeOf(replying(''))) / sizeOf(JSON.stringify(reply))
-      forms.unshift([opening, ...rest])
-      forms.push(replying(clip(reply, Math.max(sizeOf(reply) * share - 16, SHORTEST_REPLY))))
-    }
-    // A loop always sees its last report, or it would make it again.
-    const form = forms.find((each) => sizeOf(each) <= left) ?? (index === 0 && forms.at(-1))
-    if (!form) break
-    shown.set(entry, form)
-    used += sizeOf(form)
+    const brief = (bytes: number): ModelMessage[] => [
+      opening,
+      { role: 'assistant', content: clip(reply, bytes) },
+    ]
+    const isFirst = shown.size === 0 && (isOwn || !viewer)
+    let bytes = sizeOf(reply)
+    if (isFirst && fits([opening, ...rest])) {
+      shown.set(entry, [opening, ...rest])
+    } else if (isFirst) {
+      while (bytes > SHORTEST_REPLY && !fits(brief(bytes))) bytes *= 0.9
+      shown.set(entry, brief(bytes))
+    } else if (fits(brief(bytes))) {
+      shown.set(entry, brief(bytes))
+    } else break
   }
-  return { shown, used }
+  return shown
 }

@@ -22,10 +22,17 @@ test.each([
   ['comments', `// mine\n${plain.replace('"command"', '/* how */ "command"')}`],
   ['trailing commas', plain.replace('"café"', '"café",')],
   ['non-breaking spaces', plain.replace(/^ +/gm, '\u00a0\u00a0')],
+  ['a whole command line', one({ command: ' npx -y café' })],
   ["VS Code's form", plain.replace('"mcpServers"', '"inputs": [], "servers"')],
   ['other settings', plain.replace('"command"', '"type": "stdio", "timeout": 60, "command"')],
 ])('a file with %s reads like a clean one', async (_form, content) => {
   expect(await read(content)).toMatchObject({ ci: { command: 'npx', args: ['-y', 'café'] } })
+})
+
+test('an envFile adds variables', async () => {
+  writeFileSync(join(folder, 'ci.env'), '\ufeffA=1\r\nB=2\r\n')
+  const { ci } = await read(one({ command: 'x', envFile: 'ci.env', env: { B: '3' } }))
+  expect(ci).toMatchObject({ env: { A: '1', B: '3' } })
 })
 
 test('no file, an empty one and a disabled server mean no servers', async () => {

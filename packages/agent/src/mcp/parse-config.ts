@@ -1,5 +1,7 @@
+import { existsSync, readFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { dirname, resolve } from 'node:path'
+import { parseEnv } from 'node:util'
 import { decodeBuffer } from 'encoding-sniffer'
 import {
   findNodeAtLocation,
@@ -30,6 +32,7 @@ const serverSchema = z.object(
     command: text.optional(),
     args: z.array(scalar, 'must be a list, such as ["-y", "package"]').nullish(),
     env: pairs,
+    envFile: text.optional(),
     cwd: text.optional(),
     url: text.optional(),
     serverUrl: text.optional(),
@@ -55,7 +58,7 @@ const serverSchema = z.object(
 type Fail = (at: JSONPath, problem: string) => never
 
 export function parseConfig(path: string, bytes: Buffer, env: Environment): McpServers {
-  const source = decodeBuffer(bytes, { defaultEncoding: 'utf-8', maxBytes: 3 })
+  const source = decode(bytes)
     // Copied from a web page, indentation is often made of non-breaking spaces.
     .replace(/^[ \t\u00a0]+/gm, (indent) => ' '.repeat(indent.length))
   const refuse = (offset: number, problem: string): never => {
@@ -88,9 +91,14 @@ export function parseConfig(path: string, bytes: Buffer, env: Environment): McpS
   )
 }
 
+function decode(bytes: Buffer): string {
+  return decodeBuffer(bytes, { defaultEncoding: 'utf-8', maxBytes: 3 })
+}
+
 /** Never quotes the file, which holds keys. */
 function describeSyntax({ error, offset }: ParseError, source: string): string {
   if (/[“”‘’']/.test(source[offset] ?? '')) return 'JSON needs straight double quotes (").'
+  if (source[offset] === '`') return 'remove the Markdown fence (```) around the JSON.'
   const code = printParseErrorCode(error)
   if (code === 'InvalidEscapeCharacter' || code === 'InvalidUnicode') {
     return 'a backslash must be doubled, as in "C:\\\\tools".'
@@ -124,10 +132,16 @@ function readServer(
   const urlKey = (['url', 'serverUrl', 'httpUrl'] as const).find((key) => server[key])
   if (server.command && urlKey) fail([urlKey], 'cannot stand beside "command". Keep one of them')
   if (server.command) {
+    const line = fill(server.command.trim(), 'command')
+    // Cursor also takes a whole command line here.
+    const [command = '', ...words] =
+      server.args?.length || existsSync(line) ? [line] : line.split(/ +/)
+    const envFile = server.envFile && resolve(folder, fill(server.envFile, 'envFile'))
+    if (envFile && !existsSync(envFile)) fail(['envFile'], 'names a file that does not exist')
     return {
-      command: fill(server.command, 'command'),
-      args: server.args?.map((arg, index) => fill(arg, 'args', index)),
-      env: fillAll('env'),
+      command,
+      args: [...words, ...(server.args ?? []).map((arg, index) => fill(arg, 'args', index))],
+      env: Object.assign(envFile ? parseEnv(decode(readFileSync(envFile))) : {}, fillAll('env')),
       cwd: server.cwd && resolve(folder, fill(server.cwd, 'cwd')),
       ...permissions,
     }

@@ -81,11 +81,8 @@ export async function runTurn(turn: Turn, setup: Setup): Promise<TurnResult> {
     const failure = turn.signal.aborted
       ? { kind: 'other' as const, message: 'The turn was stopped.' }
       : describeFailure(error, setup.redact)
-    // A tick that changed nothing would only push the loop's last report out of view.
-    const forget = turn.origin === 'loop' && progress.calls.every((call) => call.readOnly)
     const note = `[This turn ${turn.signal.aborted ? 'was stopped' : 'failed'} before a reply.]`
-    const memory = conversation.memory(forget ? undefined : note, progress.prompt)
-    return { outcome: 'failed', ...failure, memory }
+    return { outcome: 'failed', ...failure, memory: conversation.memory(note, progress.prompt) }
   }
 }
 

@@ -1,0 +1,71 @@
+import { type AgentOptions, createAgent, createModel } from '@loopgate/agent'
+import { createEngine, openStore, type Run } from '@loopgate/engine'
+import { type FakeModelOptions, type Script, startFakeModel } from '../fakes/model.ts'
+import { ManualClock } from '../support/manual-clock.ts'
+
+export type StageOptions = Partial<AgentOptions> & { database?: string; server?: FakeModelOptions }
+
+const sessionId = 'chat'
+const logger = { info() {}, warn() {}, error() {} }
+
+/** The real engine, store and agent on a scripted model and the injected clock, in one session. */
+export async function startStage(
+  script: Script,
+  { database, server, ...options }: StageOptions = {},
+) {
+  const model = await startFakeModel(script, server)
+  const clock = new ManualClock()
+  const runs: Run[] = []
+
+  async function boot() {
+    const settings = { model: 'fake-model', url: model.url }
+    const agent = createAgent({ model: createModel(settings), clock, logger, ...options })
+    const store = await openStore(database ?? ':memory:')
+    const engine = createEngine({ store, agent, clock, logger, rules: { timezone: 'UTC' } })
+    engine.monitor.onRun((run) => runs.push(run))
+    await engine.start()
+    return { engine, stop: () => engine.stop({ graceMs: 0 }).then(agent.close) }
+  }
+  let current = await boot()
+
+  /** Until no turn runs or waits, so that time never moves under a request. */
+  async function idle() {
+    const { monitor } = current.engine
+    for (;;) {
+      await monitor.settled()
+      const { runningHere, waitingTurns } = await monitor.depths()
+      if (runningHere + waitingTurns === 0) return
+      await new Promise(setImmediate)
+    }
+  }
+
+  return {
+    model,
+    clock,
+    runs,
+    /** Returns a command's reply. */
+    async send(text: string) {
+      const receipt = await current.engine.receive({ sessionId, text })
+      await idle()
+      return receipt.kind === 'command' ? receipt.reply : ''
+    },
+    advance: (ms: number) => clock.advance(ms, idle),
+    loop: (name?: string) => current.engine.loops.get(sessionId, name),
+    approvals: async () => (await current.engine.approvals.list({ sessionId })).approvals,
+    /** The model's words that reached the chat. */
+    async replies() {
+      const { messages } = await current.engine.records.messages(sessionId, { limit: 500 })
+      return messages.filter(({ role }) => role === 'assistant')
+    },
+    async restart() {
+      await current.stop()
+      current = await boot()
+    },
+    async close() {
+      await current.stop()
+      await model.close()
+    },
+  }
+}
+
+export type Stage = Awaited<ReturnType<typeof startStage>>
