@@ -44,9 +44,10 @@ export type Feature =
 export interface Platform {
   /**
    * Gets an engine from `stage.createEngine`, connects the channel and starts both. Called again
-   * after each restart. The result disconnects the channel; the suite then stops the engine.
+   * after each restart. The result disconnects the channel; the suite stops the engine. Only a
+   * host in another process needs `how`: on a `crash` it is killed.
    */
-  attach(stage: Stage): Promise<() => Promise<void>>
+  attach(stage: Stage): Promise<(how: 'stop' | 'crash') => Promise<void>>
   /**
    * An allowed user writes. The suite itself waits for its engine to take the text. Return a
    * command's reply if it comes back directly, as an HTTP body does, and leave it out of `received`.

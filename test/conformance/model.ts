@@ -1,0 +1,107 @@
+import type { Agent, FailureKind, Origin, ToolCall, TurnResult } from '@loopgate/engine'
+import type { ModelTurn } from './driver.ts'
+
+export type Answer = string | TurnResult
+export type Line = Answer | ((turn: SeenTurn) => Answer | Promise<Answer>)
+export type SeenTurn = ModelTurn & { origin: Origin }
+
+export interface Hold {
+  /** Set once a turn has reached it. */
+  turn?: SeenTurn
+  release(answer?: Answer): void
+}
+
+export const failure = (kind: FailureKind): TurnResult => ({
+  outcome: 'failed',
+  kind,
+  message: `scripted ${kind} failure`,
+})
+
+/** Spends that many tokens, then answers. */
+export const costing =
+  (tokens: number, text = 'spent'): Line =>
+  (turn) => {
+    turn.spend?.({ tokens })
+    return text
+  }
+
+export async function callTool(turn: ModelTurn, name: string, input: unknown) {
+  const tool = turn.tools.find((offered) => offered.name === name)
+  if (!tool) throw new Error(`The turn was not offered ${name}.`)
+  return tool.execute(input)
+}
+
+function originOf({ origin, text }: ModelTurn): Origin {
+  if (origin) return origin
+  if (text.includes('[loop:tick ')) return 'loop'
+  return text.includes('[outer-loop:continuation ') ? 'continuation' : 'user'
+}
+
+/** Answers each turn with the next line of its script, and after that with `otherwise`. */
+export class ScriptedModel implements Agent {
+  readonly turns: SeenTurn[] = []
+  readonly replays: ToolCall[] = []
+  otherwise: Line = () => `reply ${this.turns.length}`
+  /** What a repeated read-only call returns. */
+  page: string | Error = 'same'
+  readonly #lines: Line[] = []
+  readonly #held = new Set<Hold>()
+
+  get ticks(): SeenTurn[] {
+    return this.turns.filter(({ origin }) => origin === 'loop')
+  }
+
+  get continuations(): SeenTurn[] {
+    return this.turns.filter(({ origin }) => origin === 'continuation')
+  }
+
+  get held(): number {
+    return this.#held.size
+  }
+
+  script(...lines: Line[]): void {
+    this.#lines.push(...lines)
+  }
+
+  /** The next turn stays open until it is released or, unless it is `deaf`, aborted. */
+  hold({ deaf = false } = {}): Hold {
+    const hold: Hold = { release: () => {} }
+    this.script(
+      (turn) =>
+        new Promise((resolve) => {
+          hold.turn = turn
+          hold.release = (answer = 'released') => {
+            this.#held.delete(hold)
+            resolve(answer)
+          }
+          this.#held.add(hold)
+          if (!deaf) turn.signal.addEventListener('abort', () => hold.release(failure('other')))
+        }),
+    )
+    return hold
+  }
+
+  releaseAll(): void {
+    for (const hold of this.#held) hold.release(failure('other'))
+  }
+
+  readonly run = async (given: ModelTurn): Promise<TurnResult> => {
+    const turn: SeenTurn = Object.create(given, { origin: { value: originOf(given) } })
+    const past = (await given.history?.()) ?? []
+    this.turns.push(turn)
+    const line = this.#lines.shift() ?? this.otherwise
+    const answer = typeof line === 'function' ? await line(turn) : line
+    if (typeof answer !== 'string') return answer
+    const messages = [
+      { role: 'user', content: turn.text },
+      { role: 'assistant', content: answer },
+    ]
+    return { outcome: 'replied', text: answer, memory: { past, messages } }
+  }
+
+  readonly replay = async (call: ToolCall): Promise<string> => {
+    this.replays.push(call)
+    if (this.page instanceof Error) throw this.page
+    return this.page
+  }
+}
