@@ -39,7 +39,7 @@ export function createEngine(options: EngineOptions): Engine {
     rules,
     logger,
     world: () => ({
-      now: clock.now(),
+      now: Math.floor(clock.now()),
       rules,
       agent,
       workerId: store.workerId,

@@ -23,6 +23,7 @@ export { toolDefinitions } from './loops/tools.ts'
 export type { Rules } from './rules.ts'
 export { isTimezone, parseDuration } from './schedule/index.ts'
 export { estimateTokens } from './spending/estimate.ts'
+export { backupStore, checkStore, restoreStore } from './store/backup/backup.ts'
 export { openStore } from './store/open.ts'
 export type { Store } from './store/store.ts'
 export type {

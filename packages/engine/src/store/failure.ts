@@ -1,14 +1,17 @@
 import { LoopgateError, messageOf } from '../errors.ts'
 
 /** drizzle's errors quote the query's parameters, which hold prompts, so only the root cause is told. */
-export function storeFailure(error: unknown): LoopgateError {
-  if (error instanceof LoopgateError) return error
+export function rootCause(error: unknown): string {
   let root = error
   while (root instanceof Error && root.cause instanceof Error) root = root.cause
-  if (root instanceof AggregateError) root = root.errors[0]
+  return messageOf(root instanceof AggregateError ? root.errors[0] : root)
+}
+
+export function storeFailure(error: unknown): LoopgateError {
+  if (error instanceof LoopgateError) return error
   return new LoopgateError(
     'store_unavailable',
-    `The database is not available (${messageOf(root)}). Try again shortly.`,
+    `The database is not available (${rootCause(error)}). Try again shortly.`,
   )
 }
 

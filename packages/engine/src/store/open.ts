@@ -23,7 +23,6 @@ export function locate(url: string): Location {
 export async function openStore(url: string): Promise<Store> {
   const location = locate(url)
   // Each driver is loaded only where it is used.
-  if (location.kind === 'postgres')
-    throw new LoopgateError('invalid_request', 'PostgreSQL is not supported.')
+  if (location.kind === 'postgres') return (await import('./postgres/store.ts')).openPostgres(url)
   return (await import('./libsql/store.ts')).openLibsql(location.path)
 }

@@ -9,7 +9,7 @@ export interface Store {
   readonly shared: boolean
   /** Names this process in its claims. It changes when the lease is lost. */
   readonly workerId: string
-  /** Takes a lease, keeps it alive, and from then on tells `peer` what other workers do. */
+  /** From now on, tells `peer` what other workers do and what becomes of this one's lease. */
   join(peer: Peer): Promise<void>
   /** Runs `decide` with exclusive hold of the sessions it locks, then writes its changes, all or none. */
   transact(decide: (transaction: Transaction) => Promise<Changes>): Promise<void>

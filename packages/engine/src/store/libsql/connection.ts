@@ -3,7 +3,7 @@ import { dirname } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { type Client, createClient, LibsqlError } from '@libsql/client/sqlite3'
 import { LoopgateError } from '../../errors.ts'
-import { newerDatabase } from '../failure.ts'
+import { newerDatabase, rootCause } from '../failure.ts'
 import { APPLICATION_ID, migrations } from './schema.ts'
 
 export const IN_MEMORY = ':memory:'
@@ -62,10 +62,7 @@ export async function schemaVersion(client: Client): Promise<number> {
   )
   const version = Number(rows[0]?.user_version)
   if (rows[0]?.objects !== 0 && rows[0]?.application_id !== APPLICATION_ID) {
-    throw new LoopgateError(
-      'store_unavailable',
-      "The file is a database, but not Loopgate's. Name another file.",
-    )
+    throw new Error("it is another program's")
   }
   if (version > migrations.length) throw newerDatabase(version, migrations.length)
   return version
@@ -78,4 +75,12 @@ export async function migrate(client: Client, from: number): Promise<void> {
     `pragma user_version = ${migrations.length}`,
   ]
   await client.batch([...migrations.slice(from).flat(), ...marks], 'write')
+}
+
+export function cannotOpen(path: string, error: unknown): LoopgateError {
+  if (error instanceof LoopgateError) return error
+  return new LoopgateError(
+    'store_unavailable',
+    `The database ${path} cannot be opened (${rootCause(error)}). Check the path and its permissions, or restore a backup.`,
+  )
 }

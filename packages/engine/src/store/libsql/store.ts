@@ -3,7 +3,6 @@ import type { Client } from '@libsql/client/sqlite3'
 import { and, asc, desc, eq, gt, gte, lt, type SQL, sql } from 'drizzle-orm'
 import type { LibSQLDatabase } from 'drizzle-orm/libsql'
 import { drizzle } from 'drizzle-orm/libsql/sqlite3'
-import { LoopgateError, messageOf } from '../../errors.ts'
 import type { DayUsage } from '../../events/event.ts'
 import { shortId } from '../../text.ts'
 import { storeFailure } from '../failure.ts'
@@ -18,7 +17,7 @@ import type {
   StoredSession,
   Transaction,
 } from '../store.ts'
-import { connect, IN_MEMORY, migrate, own, schemaVersion, tune } from './connection.ts'
+import { cannotOpen, connect, IN_MEMORY, migrate, own, schemaVersion, tune } from './connection.ts'
 import { blobs, journal, listings, sessions, usage } from './schema.ts'
 import { statementsOf } from './writes.ts'
 
@@ -37,11 +36,7 @@ export async function openLibsql(path: string): Promise<Store> {
   } catch (error) {
     client?.close()
     disown?.()
-    if (error instanceof LoopgateError) throw error
-    throw new LoopgateError(
-      'store_unavailable',
-      `The database ${path} cannot be opened (${messageOf(error)}). Check the path and its permissions, or restore a backup.`,
-    )
+    throw cannotOpen(path, error)
   }
 }
 

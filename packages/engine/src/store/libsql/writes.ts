@@ -61,15 +61,10 @@ export function statementsOf({
       ]),
     ],
     [RENAME_JOURNAL, renames.map(({ from, to }) => [from, to])],
-    [
-      APPEND_JOURNAL,
-      journal.map(({ sessionId, topic, at, data }) => [sessionId, topic, Math.floor(at), data]),
-    ],
+    [APPEND_JOURNAL, journal.map(({ sessionId, topic, at, data }) => [sessionId, topic, at, data])],
     [
       UPSERT_BLOBS,
-      values
-        .filter(({ value }) => value !== null)
-        .map(({ key, at, value }) => [key, at && Math.floor(at), value]),
+      values.filter(({ value }) => value !== null).map(({ key, at, value }) => [key, at, value]),
     ],
     [DELETE_BLOBS, values.filter(({ value }) => value === null).map(({ key }) => key)],
     [

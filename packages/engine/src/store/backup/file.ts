@@ -1,0 +1,87 @@
+import { createHash } from 'node:crypto'
+import { setImmediate as nextMacrotask } from 'node:timers/promises'
+import type { Client } from '@libsql/client/sqlite3'
+import { connect, migrate, schemaVersion } from '../libsql/connection.ts'
+import { type Cell, keyOf, type PageReader, pagesOf, ROWS_PER_PAGE, type Table } from './tables.ts'
+
+// A backup is a libSQL database with one more table, which holds a digest of all rows.
+
+export async function withFile<T>(path: string, work: (client: Client) => Promise<T>): Promise<T> {
+  const client = connect(path)
+  try {
+    return await work(client)
+  } finally {
+    client.close()
+  }
+}
+
+export function readerOf(client: Client): PageReader {
+  return async (table, after) => {
+    // Native memory is freed only when the event loop turns.
+    await nextMacrotask()
+    const key = keyOf(table)
+    const columns = Object.keys(table.columns).join(', ')
+    const from = after.length > 0 ? `where (${key}) > (${after.map(() => '?').join(', ')})` : ''
+    const { rows } = await client.execute({
+      // As a blob: the client aborts the process on text that is not UTF-8, as a damaged file's can be.
+      sql: `select cast(json_group_array(json_array(${columns})) as blob)
+            from (select * from ${table.name} ${from} order by ${key} limit ${ROWS_PER_PAGE})`,
+      args: after,
+    })
+    return JSON.parse(new TextDecoder().decode(rows[0]?.[0] as ArrayBuffer))
+  }
+}
+
+export async function insertRows(
+  client: Client,
+  { name, columns }: Table,
+  rows: Cell[][],
+): Promise<void> {
+  const names = Object.keys(columns)
+  await client.execute({
+    sql: `insert into ${name} (${names.join(', ')})
+          select ${names.map((_, index) => `value->>${index}`).join(', ')} from json_each(?)`,
+    args: [JSON.stringify(rows)],
+  })
+}
+
+async function digestOf(client: Client): Promise<string> {
+  const hash = createHash('sha256')
+  for await (const { rows } of pagesOf(readerOf(client))) {
+    for (const row of rows) hash.update(JSON.stringify(row))
+  }
+  return hash.digest('hex')
+}
+
+export async function seal(client: Client): Promise<void> {
+  const args = [await digestOf(client)]
+  await client.batch(
+    ['create table backup_seal (digest text)', { sql: 'insert into backup_seal values (?)', args }],
+    'write',
+  )
+}
+
+/** Checks a copy of a backup and turns it into a database of this release. Throws what is wrong with it. */
+export async function unseal(client: Client): Promise<void> {
+  const version = await schemaVersion(client)
+  if (version === 0) throw new Error('it is empty')
+  await checkIntegrity(client)
+  const sealed = await client.execute("select 1 from sqlite_schema where name = 'backup_seal'")
+  // A plain copy of a stopped gateway's database has no seal, and is welcome too.
+  if (sealed.rows.length > 0) {
+    const match = await client.execute({
+      sql: 'select 1 from backup_seal where digest = ?',
+      args: [await digestOf(client)],
+    })
+    if (match.rows.length === 0) throw new Error('its checksum does not match')
+  }
+  await client.executeMultiple('pragma journal_mode = delete; drop table if exists backup_seal')
+  await migrate(client, version)
+}
+
+export async function checkIntegrity(client: Client): Promise<void> {
+  const { rows } = await client.execute(
+    "select 1 from pragma_integrity_check(1) where integrity_check = 'ok'",
+  )
+  if (rows.length === 0) throw new Error('it is damaged')
+}

@@ -1,0 +1,85 @@
+import { sql } from 'drizzle-orm'
+import { drizzle, type NodePgDatabase } from 'drizzle-orm/node-postgres'
+import pg from 'pg'
+import { SECOND } from '../../clock.ts'
+import { LoopgateError } from '../../errors.ts'
+import { newerDatabase, rootCause } from '../failure.ts'
+import { LOCK_SPACE, locks, migrations } from './schema.ts'
+
+export type Database = NodePgDatabase
+
+/** `name` shows in `pg_stat_activity`, and lets other workers end the connections of a dead one. */
+export function configOf(url: string, name: string): pg.PoolConfig {
+  return {
+    connectionString: url,
+    application_name: name,
+    connectionTimeoutMillis: 5 * SECOND,
+    keepAlive: true,
+    // A frozen worker must not keep its locks, nor a silent network a command.
+    idle_in_transaction_session_timeout: 10 * SECOND,
+    statement_timeout: 25 * SECOND,
+    query_timeout: 30 * SECOND,
+    // Tables that have just grown have no statistics yet, and every query here has an index.
+    options: '-c enable_seqscan=off -c enable_bitmapscan=off -c jit=off',
+  }
+}
+
+export function createPool(config: pg.PoolConfig): pg.Pool {
+  const pool = new pg.Pool({ ...config, max: 8 })
+  // A broken connection also fails its query, which is where it is handled.
+  const ignore = (): void => {}
+  return pool.on('error', ignore).on('connect', (client) => client.on('error', ignore))
+}
+
+/** A failure closes the connection, which rolls back even when the server no longer answers. */
+export async function inTransaction<T>(
+  pool: pg.Pool,
+  work: (db: Database) => Promise<T>,
+  mode = '',
+): Promise<T> {
+  const client = await pool.connect()
+  try {
+    await client.query(`begin ${mode}`)
+    const result = await work(drizzle(client))
+    await client.query('commit')
+    client.release()
+    return result
+  } catch (error) {
+    client.release(true)
+    throw error
+  }
+}
+
+/** 0 for an empty database. Throws for one of a newer release. */
+export async function schemaVersion(db: Database): Promise<number> {
+  // Not `to_regclass`: its cache may not know of a table that another worker has just made.
+  const table = await db.execute(
+    sql`select 1 from pg_tables where tablename = 'loopgate_schema' and schemaname = current_schema()`,
+  )
+  if (table.rows.length === 0) return 0
+  const { rows } = await db.execute<{ version: number }>(sql`select version from loopgate_schema`)
+  const version = rows[0]?.version ?? 0
+  if (version > migrations.length) throw newerDatabase(version, migrations.length)
+  return version
+}
+
+/** Workers that start together take turns, and only the first finds anything to do. */
+export function migrate(pool: pg.Pool): Promise<void> {
+  return inTransaction(pool, async (db) => {
+    await db.execute(sql`select pg_advisory_xact_lock(${LOCK_SPACE}, ${locks.migration})`)
+    const version = await schemaVersion(db)
+    if (version === migrations.length) return
+    if (version === 0) await db.execute(sql`create table loopgate_schema as select 0 as version`)
+    for (const statement of migrations.slice(version).flat()) await db.execute(sql.raw(statement))
+    await db.execute(sql`update loopgate_schema set version = ${migrations.length}`)
+  })
+}
+
+/** The URL may hold a password, so it is not shown. */
+export function cannotOpen(error: unknown): LoopgateError {
+  if (error instanceof LoopgateError) return error
+  return new LoopgateError(
+    'store_unavailable',
+    `PostgreSQL cannot be used (${rootCause(error)}). Check that it runs, and the address, user and database in LOOPGATE_DATABASE_URL.`,
+  )
+}

@@ -1,0 +1,190 @@
+import { setTimeout as delay } from 'node:timers/promises'
+import pg from 'pg'
+import { SECOND } from '../../clock.ts'
+import { shortId } from '../../text.ts'
+import type { HeldLock, News, Peer } from '../store.ts'
+import { LOCK_SPACE } from './schema.ts'
+
+export const NEWS_CHANNEL = 'loopgate'
+
+/** What goes over NOTIFY. */
+export interface Notice extends News {
+  from?: string
+  /** Claims need checking. */
+  doubt?: boolean
+}
+
+const HEARTBEAT = 2 * SECOND
+const LEASE_SECONDS = 20
+/** A worker gives its own work up before the others may take it over. */
+const TRUSTED_FOR = 15 * SECOND
+
+const LEASE_END = `clock_timestamp() + interval '${LEASE_SECONDS} seconds'`
+const TELL_DOUBT = `pg_notify('${NEWS_CHANNEL}', '{"doubt":true}')`
+
+/**
+ * This process among the workers: its lease, and the one connection on which it listens and holds
+ * named locks. A worker lives as long as its row does, and the database's clock decides that. The
+ * timers here are real ones, because that clock is.
+ */
+export class Membership {
+  workerId = shortId(8)
+  peer: Peer | undefined
+  readonly #config: pg.ClientConfig
+  readonly #timer: NodeJS.Timeout
+  #line: { client: pg.Client; lost: AbortController } | undefined
+  /** On the monotonic clock. Undefined until `workerId` has its row. */
+  #renewedAt: number | undefined
+  #beating: Promise<void> | undefined
+  #lastQuery: Promise<unknown> = Promise.resolve()
+  #hasLeft = false
+
+  constructor(config: pg.ClientConfig) {
+    this.#config = { ...config, query_timeout: 5 * SECOND }
+    this.#timer = setInterval(() => {
+      this.checkLease()
+      // A failure shows where it matters: in the next commit, or as a lost lease.
+      this.beat().catch(() => {})
+    }, HEARTBEAT).unref()
+  }
+
+  /** Gives the lease up if it was not renewed in time, as after a freeze or without the database. */
+  checkLease(): void {
+    if (this.#renewedAt !== undefined && performance.now() - this.#renewedAt > TRUSTED_FOR)
+      this.#loseLease()
+  }
+
+  /** Resolves once `workerId` has a lease. */
+  async ensureLease(): Promise<void> {
+    this.checkLease()
+    if (this.#renewedAt === undefined) await this.beat()
+  }
+
+  beat(): Promise<void> {
+    this.#beating ??= this.#beat().finally(() => {
+      this.#beating = undefined
+    })
+    return this.#beating
+  }
+
+  async acquire(name: string, signal: AbortSignal): Promise<HeldLock | undefined> {
+    const key = [LOCK_SPACE + 1, name]
+    while (!signal.aborted && !this.#hasLeft) {
+      const line = this.#line
+      const result = await this.#query(
+        'select pg_try_advisory_lock($1, hashtext($2)) as won',
+        key,
+      ).catch(() => undefined)
+      if (line && result?.rows[0]?.won && !line.lost.signal.aborted) {
+        const release = async (): Promise<void> => {
+          if (line === this.#line)
+            await this.#query('select pg_advisory_unlock($1, hashtext($2))', key).catch(() => {})
+        }
+        return { lost: line.lost.signal, release }
+      }
+      await delay(HEARTBEAT, undefined, { signal }).catch(() => {})
+    }
+    return undefined
+  }
+
+  async leave(): Promise<void> {
+    this.#hasLeft = true
+    clearInterval(this.#timer)
+    await this.#beating?.catch(() => {})
+    const goodbye = `with gone as (delete from loopgate_workers where id = $1) select ${TELL_DOUBT}`
+    await this.#query(goodbye, [this.workerId]).catch(() => {})
+    await this.#hangUp()
+  }
+
+  async #beat(): Promise<void> {
+    if (this.#hasLeft) throw new Error('it is closed')
+    const isBack = this.#line === undefined
+    if (isBack) await this.#connect()
+    const { workerId } = this
+    const askedAt = performance.now()
+    const { rowCount } = await (this.#renewedAt === undefined ? this.#register() : this.#renew())
+    if (workerId !== this.workerId || rowCount === 0) {
+      if (workerId === this.workerId) this.#loseLease()
+      throw new Error('this worker lost its lease')
+    }
+    this.#renewedAt = askedAt
+    if (isBack) {
+      this.peer?.onDoubt()
+      this.peer?.onNews({})
+    } else {
+      // Not on a new connection: after a restart of the database, the others need their moment too.
+      await this.#buryExpired()
+    }
+  }
+
+  #register(): Promise<pg.QueryResult> {
+    return this.#query(
+      `with earlier as (delete from loopgate_workers where connections = $2 and id <> $1)
+       insert into loopgate_workers values ($1, $2, ${LEASE_END})
+       on conflict (id) do update set expires_at = excluded.expires_at`,
+      [this.workerId, this.#config.application_name],
+    )
+  }
+
+  #renew(): Promise<pg.QueryResult> {
+    return this.#query(`update loopgate_workers set expires_at = ${LEASE_END} where id = $1`, [
+      this.workerId,
+    ])
+  }
+
+  /** Ending a dead worker's connections frees its locks, also if it is only frozen. */
+  #buryExpired(): Promise<pg.QueryResult> {
+    return this.#query(
+      `with dead as (delete from loopgate_workers where expires_at < clock_timestamp() returning connections)
+       select ${TELL_DOUBT}, (
+         select count(pg_terminate_backend(pid)) from pg_stat_activity
+         where application_name = connections and usename = current_user
+       ) from dead`,
+    )
+  }
+
+  #loseLease(): void {
+    this.workerId = shortId(8)
+    this.#renewedAt = undefined
+    void this.#hangUp()
+    this.peer?.onLeaseLost()
+  }
+
+  async #connect(): Promise<void> {
+    const client = new pg.Client(this.#config)
+    const line = { client, lost: new AbortController() }
+    client.on('error', () => line === this.#line && void this.#hangUp())
+    client.on('notification', ({ payload }) => this.#hear(payload))
+    await client.connect()
+    this.#line = line
+    await this.#query(`listen ${NEWS_CHANNEL}`)
+  }
+
+  #hear(payload = '{}'): void {
+    let notice: Notice
+    try {
+      notice = { ...JSON.parse(payload) }
+    } catch {
+      return
+    }
+    if (notice.from === this.workerId) return
+    if (notice.doubt) this.peer?.onDoubt()
+    this.peer?.onNews(notice)
+  }
+
+  /** One at a time, as a connection demands. After any failure the connection is made anew. */
+  #query(text: string, values?: unknown[]): Promise<pg.QueryResult> {
+    const line = this.#line
+    if (!line) return Promise.reject(new Error('there is no connection'))
+    const result = this.#lastQuery.then(() => line.client.query(text, values))
+    this.#lastQuery = result.catch(() => line === this.#line && void this.#hangUp())
+    return result
+  }
+
+  async #hangUp(): Promise<void> {
+    const line = this.#line
+    this.#line = undefined
+    line?.lost.abort()
+    await line?.client.end().catch(() => {})
+  }
+}
