@@ -8,6 +8,7 @@ const HITS_READ = 8
 
 const FRACTION =
   /(?<![\d/]|\b(?:on|by|since|dated) )(\d[\d,]{0,12}) ?(?:of|out of|\/) ?(\d[\d,]{0,12})(?![\d/])/g
+const BUSY_MARK = /[⏳🔄🔜🚧]/u
 const CLAUSE_END = /[;,—](?!\d)| but |但/i
 
 /** Whether a tick's reply signals that the whole loop is over. When in doubt, it does not. */
@@ -61,20 +62,17 @@ function findDoubt(hit: Hit, sentences: Sentence[], index: number): string | und
   }
   if (hit.strength === 'reserved' && hit.form !== 'labelled')
     return says(SIGNAL.open) ? 'work-remains' : undefined
-  const unchecked = sentences.some(({ line }) => line.checked === false)
+  const unchecked = sentences.some(
+    ({ line }) => line.checked === false || BUSY_MARK.test(line.text),
+  )
   if (unchecked || says(SIGNAL.open) || isPartWay(words)) return 'work-remains'
   if (hit.strength !== 'casual') return undefined
-  if (words.some((plain) => STOP.question.test(plain))) return 'question'
-  const reached = words.some((plain) => SIGNAL.reached.test(plain))
-  if (
-    words.some((plain) => SIGNAL.routine.test(plain)) &&
-    !words.some((plain) => SIGNAL.finished.test(plain))
-  )
-    return 'this-tick-only'
+  const has = (pattern: RegExp): boolean => words.some((plain) => pattern.test(plain))
+  if (has(STOP.question)) return 'question'
+  if (has(SIGNAL.routine) && !has(SIGNAL.finished)) return 'this-tick-only'
   // "Done. I rotated the logs." acknowledges an order; "… Done." closes a report.
   const opens = hit.form === 'leading' || index < sentences.length - 1
-  const ofItem = words.some((plain) => SIGNAL.item.test(plain))
-  return (opens || ofItem) && !reached ? 'this-tick-only' : undefined
+  return (opens || has(SIGNAL.item)) && !has(SIGNAL.reached) ? 'this-tick-only' : undefined
 }
 
 /** Whether a clause has the phrase and does not deny it, as "nothing is still running" does. */

@@ -1,13 +1,16 @@
+import {
+  CLOSING_SENTENCES,
+  findObjection,
+  firstOf,
+  handsBack,
+  type StopRule,
+  WHY_STOP,
+} from './objections.ts'
 import { STEP, STOP } from './phrases/index.ts'
 import { readSentences, type Sentence } from './sentences.ts'
-import { findLabelled, findStated, type Step } from './steps.ts'
+import { findLabelled, findStated, isLabelled, type Step } from './steps.ts'
 
 const MAX_ACTION_CHARS = 500
-/** How far from the end a step in plain words may stand, and how far back a request still counts. */
-const CLOSING_SENTENCES = 8
-
-/** "Up next: All Blues" names a song or a talk. */
-const TITLE = /^[A-Z][a-z]+(?: (?:[A-Z][a-z]+|of|in|the|vs?\.?)){1,5}$/
 
 const WHY_CONTINUE = {
   label: 'the reply labels a next step',
@@ -15,30 +18,12 @@ const WHY_CONTINUE = {
   'under-way': 'the reply has begun a step',
 }
 
-const WHY_STOP = {
-  'no-step': 'the reply states no next step',
-  'label-none': 'the reply says that there is no next step',
-  finished: 'the reply says that the work is finished',
-  question: 'the reply asks a question',
-  permission: 'the reply asks for permission',
-  offer: 'the reply only offers more',
-  blocked: 'the reply reports a blocker',
-  waiting: 'the reply waits for something',
-  'user-step': 'the next step is for someone else',
-  draft: 'the step is part of a text that the reply hands over',
-  promise: 'the reply only promises a way of working',
-  answered: 'the reply goes on past the step that it announced',
-  unclear: 'the reply does not say who takes the next step',
-}
-
-type StopRule = keyof typeof WHY_STOP
-
 /** Whether a reply states a next step that the agent can take alone. When in doubt, it does not. */
 export function readNextAction(text: string): { action?: string; rule: string; why: string } {
   const sentences = readSentences(text)
   let stop: StopRule | undefined
   for (const step of candidates(sentences)) {
-    const objection = object(step, sentences)
+    const objection = findObjection(step, sentences)
     if (!objection) {
       const rule = isLabelled(step) ? 'label' : step.form === 'under-way' ? step.form : 'intent'
       return { action: wording(step, sentences), rule, why: WHY_CONTINUE[rule] }
@@ -72,145 +57,4 @@ function* candidates(sentences: Sentence[]): Generator<Step> {
     const stated = findStated(sentences, index)
     if (stated) yield stated
   }
-}
-
-function isLabelled(step: Step): boolean {
-  return step.form.endsWith('-label')
-}
-
-function firstOf<T>(items: T[], check: (item: T) => StopRule | undefined): StopRule | undefined {
-  return items.map(check).find(Boolean)
-}
-
-function object(step: Step, sentences: Sentence[]): StopRule | undefined {
-  const before = sentences.slice(0, step.start)
-  const after = sentences.slice(step.end).filter(({ line }) => line.kind !== 'divider')
-  return (
-    objectToWords(step) ??
-    firstOf(after, handsBack) ??
-    objectToLeadUp(step, before) ??
-    (isLabelled(step) || step.form === 'impersonal'
-      ? objectToDoer(step, before, after)
-      : objectToTiming(step, before)) ??
-    objectToSequel(step, sentences[step.end - 1] as Sentence, after)
-  )
-}
-
-/** A sentence that gives the turn to the user. */
-function handsBack({ plain }: Pick<Sentence, 'plain'>): StopRule | undefined {
-  if (STOP.question.test(plain)) return 'question'
-  if (STOP.permission.test(plain)) return 'permission'
-  if (STOP.needsUser.test(plain) || STOP.blocked.test(plain)) return 'blocked'
-  if (STOP.waiting.test(plain)) return 'waiting'
-  return STOP.leftOpen.test(plain) && !STOP.finished.test(plain) ? 'offer' : undefined
-}
-
-function objectToWords(step: Step): StopRule | undefined {
-  const [first = ''] = step.parts
-  if (isLabelled(step) && STOP.none.test(first)) {
-    return /\b(?:until|unless)\b/i.test(first) ? 'waiting' : 'label-none'
-  }
-  for (const part of [step.aside, ...step.parts]) {
-    if (STOP.question.test(part)) return 'question'
-    if (STOP.permission.test(part)) return 'permission'
-    if (STOP.needsUser.test(part)) return 'blocked'
-    if (STOP.offer.test(part)) return 'offer'
-  }
-  // "I can't reach the mirror, so I'll try another" is a way round, so only the step itself counts.
-  if (STOP.blocked.test(step.verb)) return 'blocked'
-  const verbAt = first.length - step.verb.length
-  const later = step.verb.search(STEP.laterPart)
-  const opening = later < 0 ? first : first.slice(0, verbAt + later)
-  const own = opening.slice(verbAt)
-  const lead =
-    opening
-      .slice(0, verbAt)
-      .split(/[;—:]|\bso\b/)
-      .at(-1)
-      ?.trim() ?? ''
-  const waits = (words: string): boolean =>
-    STOP.conditional.test(words) || STOP.deferred.test(words)
-  if (waits(own) || waits(lead) || waits(step.aside) || STOP.waiting.test(opening)) return 'waiting'
-  if (!isLabelled(step)) return STOP.afterUser.test(first) ? 'blocked' : undefined
-  const verb = first.replace(STEP.intent, '').replace(STEP.filler, '')
-  return STOP.idle.test(verb) ? 'waiting' : undefined
-}
-
-function objectToLeadUp(step: Step, before: Sentence[]): StopRule | undefined {
-  const intro = before.findLastIndex(({ plain }) => STEP.draft.test(plain))
-  const dividers = before.slice(intro).filter(({ line }) => line.kind === 'divider').length
-  const handedOver = ['code', 'quote'].includes(before[intro + 1]?.line.kind ?? '') || dividers > 1
-  const ownWords = step.form === 'own-label' || (isLabelled(step) && STEP.intent.test(step.verb))
-  if (intro >= 0 && !handedOver && !ownWords) return 'draft'
-  const near = before.slice(-CLOSING_SENTENCES)
-  return firstOf(near, (sentence) => {
-    const { plain, line } = sentence
-    if (STOP.question.test(plain)) {
-      // A question that the reply goes on to answer is not for the user.
-      const unanswered = sentence === near.at(-1) && line.kind !== 'heading'
-      return unanswered || STOP.asksUser.test(plain) ? 'question' : undefined
-    }
-    if (STOP.granted.test(plain)) return undefined
-    if (STOP.permission.test(plain)) return 'permission'
-    return STOP.needsUser.test(plain) ? 'blocked' : undefined
-  })
-}
-
-/** A bare "I'll…" may be a habit or a plan for later; what was said just before tells which. */
-function objectToTiming(step: Step, before: Sentence[]): StopRule | undefined {
-  const [first = ''] = step.parts
-  if (step.form !== 'intent' || STEP.atOnce.test(first)) return undefined
-  const previous = before.at(-1)?.plain ?? ''
-  if (STOP.inFlight.test(previous)) return 'waiting'
-  const acknowledges = [before[0]?.plain ?? '', first].some((words) =>
-    STEP.acknowledges.test(words),
-  )
-  return acknowledges && STEP.habit.test(step.verb) ? 'promise' : undefined
-}
-
-/** "Next step: restart it" names nobody, so the rest of the reply must show whose step it is. */
-function objectToDoer(step: Step, before: Sentence[], after: Sentence[]): StopRule | undefined {
-  const says = (pattern: RegExp): boolean => step.parts.some((part) => pattern.test(part))
-  const around = (pattern: RegExp): boolean => before.some(({ plain }) => pattern.test(plain))
-  if (STOP.addressesUser.test(step.aside) || STOP.othersStep.test(step.aside)) return 'user-step'
-  const [first = ''] = step.parts
-  const lead = first.slice(0, first.length - step.verb.length)
-  if (STEP.intent.test(first) || STEP.leadIn.test(first)) return undefined
-  if (says(STOP.othersStep) || STOP.othersStep.test(step.verb)) return 'user-step'
-  if (STOP.firstPerson.test(first)) return undefined
-  if (says(STOP.byHand) || STOP.byHand.test(step.verb)) return 'user-step'
-  if (step.form === 'own-label') return undefined
-  if (says(STOP.addressesUser) || (step.listed && says(/^[\p{L} ]{2,20}:/u))) return 'user-step'
-  if (TITLE.test(first)) return 'unclear'
-  if (around(STOP.wholeFinished)) return 'finished'
-  const advises = after.some(({ plain }) => STOP.othersStep.test(plain) && !isAfterword(plain))
-  if (advises) return 'user-step'
-  if (step.listed && around(STOP.delivered) && !around(STOP.partWay)) return 'finished'
-  if (around(STOP.advice)) return 'user-step'
-  if (step.form === 'rest-label') {
-    return around(STOP.partWay) && !/^\d/.test(first) ? undefined : 'unclear'
-  }
-  if (step.listed || step.form === 'impersonal')
-    return around(STEP.progress) || STEP.progress.test(lead) ? undefined : 'unclear'
-  return undefined
-}
-
-/** A step is next only if the reply ends on it, give or take a remark. */
-function objectToSequel(step: Step, last: Sentence, after: Sentence[]): StopRule | undefined {
-  if (after.some(({ plain }) => STOP.finished.test(plain))) return 'finished'
-  const remarks = after.filter(({ plain }) => !isAfterword(plain))
-  if (step.form === 'own-label') return undefined
-  if (isLabelled(step)) return remarks.length > 4 ? 'answered' : undefined
-  if (step.form === 'lead-in' && /: ?\S/.test(step.verb)) return 'answered'
-  if (last.plain.endsWith(':') && after.length > 0) return 'answered'
-  const allowed = step.form === 'intent' ? 2 : step.form === 'under-way' ? 1 : 0
-  const moved = remarks.some(
-    ({ plain, line }) =>
-      line.paragraph !== last.line.paragraph || line.kind === 'code' || STOP.result.test(plain),
-  )
-  return moved || remarks.length > allowed ? 'answered' : undefined
-}
-
-function isAfterword(plain: string): boolean {
-  return STEP.afterword.test(plain) || STEP.pleasantry.test(plain)
 }

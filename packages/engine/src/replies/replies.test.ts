@@ -56,6 +56,8 @@ describe('readEndSignal', () => {
     ['LOOP_TERMINATE_AFTER IS_DONE', 'anywhere', false],
     ['LOOP\\_TERMINATE', 'signal', true],
     ['(LOOP_TERMINATE)', 'signal', true],
+    ['Results:\n- lint ok\n- tests ok\nDONE', 'signal', true],
+    ['Step 3:\nDONE', 'signal', false],
     ['✔️DONE', 'signal', true],
     ['The copy is not finished.\n\nDone.', 'signal', false],
   ] as const)('reads %j in mode %s', (text, mode, ends) => {

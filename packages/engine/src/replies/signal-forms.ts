@@ -15,6 +15,8 @@ const WRAPPED = /["“`'「]([^"“”`'「」]{4,16})["”`'」]/g
 const TAG = /<\/?[a-z_-]{1,20}>/gi
 const WORDS = /[\p{L}\p{N}□]/u
 const PART_OF_NAME = /\w[-./\\@#]§|[?&]\w+=§|[/\\.$@]§|§[-./\\]\w|§\(\)/
+/** After one of these words a keyword is being talked about. */
+const GOVERNED = /\b(?:for|to|of|from|about|on|in|as|by|with|the|a|an|is|was|or|than|yet)\s?$/i
 const LOG_LINE = /^\[?(?:\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d|INFO\b|DEBUG\b|WARN\b|\$ )/
 const MAX_JSON_CHARS = 20_000
 
@@ -48,7 +50,8 @@ export function readHit(sentences: Sentence[], index: number): Hit | Mention {
   if (intro && !SIGNAL.label.test(intro) && !SIGNAL.stopping.test(intro)) {
     if (SIGNAL.reported.test(intro)) return 'quoted'
     if (SIGNAL.hypothetical.test(intro)) return 'planned'
-    if (alone && !SIGNAL.reached.test(intro)) return 'partial'
+    const isItsValue = before?.plain === `${intro}:`
+    if (alone && isItsValue && !SIGNAL.reached.test(intro)) return 'partial'
   }
   if (alone)
     return headsList(sentences, index) && strength !== 'reserved'
@@ -127,7 +130,12 @@ function readForm(
   if (SIGNAL.reported.test(head)) return 'quoted'
   if (SIGNAL.whole.test(marked)) return 'announced'
   if (inList || (SIGNAL.item.test(head) && strength !== 'reserved')) return 'partial'
-  if (closes && strength !== 'casual' && (setOff || strength === 'reserved')) return 'trailing'
+  if (
+    closes &&
+    strength !== 'casual' &&
+    (setOff || (strength === 'reserved' && !GOVERNED.test(head)))
+  )
+    return 'trailing'
   if (closes && (setOff || strength === 'capitals') && SIGNAL.reached.test(head)) return 'trailing'
   return stands && /\b(?:is|are)(?: now| all| finally)? $/i.test(head) ? 'stated' : 'mention'
 }

@@ -31,6 +31,10 @@ const ASIDE = /\(([^()]{0,60})\)/
 const DECORATION = /[^\p{L}\p{N}' _,-]|\d/gu
 const TAGGED = /^(?:<(next[ _-]?action)>|\[(next[ _-]?(?:action|step))\]|【(.{3,6})】):? ?/i
 
+export function isLabelled(step: Step): boolean {
+  return step.form.endsWith('-label')
+}
+
 /** The last labelled step: `Next action: …`, or a heading and the list under it. */
 export function findLabelled(sentences: Sentence[]): Step | undefined {
   let found: Step | undefined

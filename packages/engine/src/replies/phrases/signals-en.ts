@@ -9,22 +9,23 @@ export const signalsEn = {
   ],
   /** The whole job is said to be done. */
   whole: [
-    /(?:^|[,;:—–-] ?|\b(?:so|and|with that) )(?:all|we're|we are|I'm|I am|that's (?:it|everything|me)|everything(?:'s| is)?|it's all|(?<=so )this is|(?:the |this |my |our )?(?:whole |entire )?(?:task|work|loop|watch)(?: here)?(?: is)?|job)(?: (?:all|now|finally|fully|officially))? §(?: (?:here|now|at last))?(?: ?[,;:—–(-]|[^\w□]{0,8}$)/,
+    /(?:^|[,;:—–-] ?|\b(?:so|and|with that) )(?:all|we're|we are|I'm|I am|that's (?:it|everything|me)|everything(?:'s| is)?|it's all|(?<=so )this is|(?:the |this |my |our )?(?:whole |entire )?(?:task|work|loop|watch)(?: here)?(?: is)?|job|my job(?: here)? is)(?: (?:all|now|finally|fully|officially))? §(?: (?:here|now|at last))?(?: ?[,;:—–(-]|[^\w□]{0,8}$)/,
   ],
   /** The reply gives the signal in so many words. */
   announced: [
     /\b(?:signal+ing|emitting|sending|issuing|declaring|replying|responding|returning|reporting|outputting|saying|(?:so I'll|I) (?:hereby |now |can now )?(?:signal|declare|emit|report|say|reply|send))(?: with| it| this| the (?:\w+ )?(?:signal|keyword))?:? §/,
     /\b(?:ending|stopping|closing|terminating|finishing|exiting|end|stop|close) (?:(?:the|this) \w+ |it |here |now |out )?(?:now )?(?:with|via|using) §/,
+    /\b(?:ending|stopping|closing|terminating|exiting)(?: (?:the|this) (?:loop|watch))?(?: here| now)?: §/,
     /\b(?:marking|calling|considering|declaring|I consider|I(?:'ll|'ve)? (?:mark|call)(?:ed)?) (?:this|it|(?:the|this) (?:loop|task|watch|job|work|one))(?: as)? §/,
     /\b(?:so|hence|therefore|thus)[,:]? §[^\w□]{0,8}$/,
   ],
   /** In the keyword's own clause, makes it a denial, a plan or a condition. */
   unreal: [
-    /\b(?:not|never|cannot|no|without|rather than|instead of|too early|premature|almost|nearly|far from|hold(?:ing)? off|withholding|avoid\w*|before)\b|n't\b/,
+    /\b(?:not|never|cannot|no|without|rather than|instead of|too (?:early|soon)|premature|almost|nearly|far from|hold(?:ing)? off|withholding|avoid\w*|before)\b|n't\b/,
   ],
   /** Anywhere in the keyword's sentence, makes it a plan, a condition or an echo. */
   hypothetical: [
-    /\b(?:when|once|if|until|unless|as soon as|only after|whether)\b/,
+    /\b(?:when|once|if|until|unless|as soon as|only after|whether)\b|^after (?:the|one|that|this) (?:\w+ ){0,2}\w+, §/,
     /\b(?:will|would|should|going to|plan to|(?<!as (?:you )?)asked|told|supposed to|instructions?|prompt|and then|remember)\b|'d\b|(?<!\bso I)'ll (?!mark|call|end|stop|close)/,
   ],
   /** Someone or something else said it. */
@@ -34,7 +35,7 @@ export const signalsEn = {
   /** After `§:`, denies it. */
   denial: [
     /^(?:no|false|not|none|nothing|pending|n\/a|null|unknown|❌)(?: yet\b|[^\w ]|$| [—(-])/,
-    /^not\b|^\d+(?:[%/]| of|[^\w,]{0,3}$|,? \w+:)/,
+    /^not\b|^(?!100%|(\d+)(?:\/| of )\1\b)\d+(?:[%/]| of|[^\w,]{0,3}$|,? \w+:)/,
   ],
   /** The watch is expected to go on. */
   goesOn: [
@@ -50,7 +51,7 @@ export const signalsEn = {
     /\b(?:\d+|two|three|four|five|others?) (?:\w+ )?(?:are )?open\b/,
     /\b(?:is at|now at|progress:?|reached|only) \d{1,2}%|\b\d{1,2}% (?:complete|§|through)|: \d{1,2}%$/,
     /\b(?:retrying|(?:\d+|one|two|three|four|five|few) more)\b|^(?:status|state): (?!§|\W|success|complete|finished|ok|pass|green)/,
-    /\bstill\b(?! (?:green|pass|healthy|fine|works|intact|valid|available|up\b|there|in place))|\b(?:not yet|so far|in progress|under ?way|ongoing|ETA|halfway|to go(?! live)|waiting (?:on|for)|awaiting)\b|⏳|🔄/,
+    /\bstill\b(?! (?:green|pass|healthy|fine|works|intact|valid|available|up\b|there|in place))|\b(?:not yet|so far|in progress|under ?way|ongoing|ETA|halfway|to go(?! live)|waiting (?:on|for)|awaiting)\b/,
     /(?:\b(?:is|are|now|\d+|others?|rest)|:) (?:\w+ )?(?:running|pending|queued|waiting|failing|building|processing|starting|outstanding|to ?do)\b(?! (?:the|on|version|v\d|fine|normally|smoothly|again|and (?:ready|healthy)|healthy|as expected|for (?:registration|booking|sale)))/,
     /\b(?:remain|remains)\b(?! (?:green|healthy|stable|unchanged))|(?<!\b(?:the|all|last) )\bremaining\b|\b(?:\d+|one|two|three|four|five|six|seven|eight|nine|ten|few|several|some)(?: \w+){0,2} left\b(?! in stock| at)|^(?:to ?do|left|doing|pending|blocked)\b/,
     /\b(?:isn't|aren't|hasn't|haven't|not) (?:\w+ )?(?:begun|finished|complete|completed|ready|§|started|merged|arrived|yet)|\b(?:starting|started) (?:on )?(?:step|stage|phase|batch|part)\b/,
@@ -71,7 +72,9 @@ export const signalsEn = {
     /\b(?:all|every|everything|last|final|finally|fully|100%|finished|complete|completed|succeeded|successful(?:ly)?|merged|resolved|delivered|arrived|landed|shipped|approved|issued|closed|green|live|empty|drained|passed|passes|reached|back (?:up|online|in stock)|is now|are now|has been|have been)\b/,
   ],
   /** Outweighs a routine remark: "The deploy finished, no issues." */
-  finished: [/\b(?:finished|completed|merged|resolved|delivered|back (?:up|online|to normal))\b/],
+  finished: [
+    /\b(?:finished|completed|merged|resolved|delivered|is over|recovered|back (?:up|online|to normal))\b/,
+  ],
   /** Opens a final count, which may fall short: "The import has finished: 98 of 100 rows." */
   tally: [/^\D{1,60}\b(?:finished|completed|complete|ended)\b/],
   /** The reply says outright that the watch is over. */

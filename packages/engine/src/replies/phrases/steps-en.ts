@@ -41,7 +41,7 @@ export const stepsEn = {
     /\b(?:the )?next (?:step|action|task|thing|job)(?: to do)? (?:is|will be) (?=to |\w+ing )(?:to )?/,
     /^(?:so |now |now it's |it's )?time to (?!sleep|rest|go |eat|drink|stretch|take a|head|get up)/,
     /^(?:next up|up next)(?: is| are|,) /,
-    /(?:^|[,;—] ?)(?:now (?:on ?to|for|to)|on ?to) /,
+    /(?:^|[,;—] ?)(?:now (?:on ?to|for|to)|on ?to|onwards? to) /,
   ],
   /** Ends where a verb in -ing begins. */
   underWay: [
@@ -50,10 +50,11 @@ export const stepsEn = {
   ],
   /** Shows that an -ing phrase is work beginning, not a subject or an aside. */
   beginning: [
+    /^(?:verifying|checking|installing|fetching|generating|applying|searching|investigating|adding|updating|fixing)(?: \S+){1,4}$/,
     /^[a-z]{2,20}ing and [a-z]{2,20}ing\W{0,3}$/,
     /^(?:[,;—] ?)?(?:ok|okay|alright|so),? [a-z]{2,20}ing\b/,
     /\b(?:now|next),? I(?:'m| am)\b|\b(?:starting|beginning|tackling) (?:the|step|part|phase|batch)\b/,
-    /\b(?:now|next),? [a-z-]{2,20}ing\b/,
+    /\b(?:now,?|next,) [a-z-]{2,20}ing\b/,
     /\b(?<!for )(?:now|next|right away|straight away|immediately)(?:[^\w]{0,6}$|[,:;]| [—–-]| (?:to|and|so|with)\b)/,
     /(?:\.\.\.|…)$/,
     /\b(?:proceeding|continuing|carrying on|pressing on|moving (?:on|to|onto)|starting (?:on|with)|switching to|turning to|kicking off|retrying|re-?running)\b/,
@@ -81,17 +82,19 @@ export const stepsEn = {
   ],
   /** What follows "I'll" or "let me" without being work: talk, manners, memory, standing still. */
   noWork: [
+    /^\w+ (?:(?:of|about|to|with|on) )?you\b/,
+    /^\w+ing: \S/,
     /^(?:understand|see (?:why|that|the (?:problem|issue)|what you)|have (?!a (?:look|go)|another)|let (?:the|them|him|her)|get out of|catch up(?! on)|moving on from)\b/,
     /^(?:ask|answer (?:in|you|any)|reply (?:in|to you|here)|respond (?:in|to you)|speak|call you|address you|refer to|stick (?:to|with)|default to|(?:make sure|be sure|try) (?:not|never)|take care not|(?:share|post|send|pass on|relay)(?: you)? (?:the |an? |any )?(?:results?|updates?|outcome)|flag (?:any\w*|it|them)|attaching|closing (?:the|this) (?:ticket|issue|thread))\b/,
     /^(?:need|want|correct (?:myself|something|one|what)|push back|own (?:that|it)|take (?:the (?:compliment|win|blame|hint)|your word|that\W{0,2}$|it\W{0,2}$)|hit the|(?:go with|pick|vote|side)\b.{0,60}\b(?:recommend\w*|pick|answer|choice|since you))\b/,
     /^(?:not|never|no longer|always|gladly|happily|only|be|know|admit|confess|say|bet|miss|guess|assume|hope|wish|spare|forget|remember|bear|avoid|refrain|defer|respect|trust|apologi[sz]e|disagree|stress|emphasi[sz]e|mention|warn|recommend|suggest|point out|treat|consider (?:it|this|that))\b/,
     /^(?:explain|clarify|recap|rephrase|elaborate|reiterate|sum up|summari[sz]e(?= ?[:.]| what)|put it (?:this|another|simply|plainly)|note (?:that|this|it)|make a (?:mental )?note|flag (?:that|one)|add that(?! (?:now|next|to|in|as|and)\b|\W{0,2}$)|walk you|give you (?:the short|an example|a moment))\b/,
-    /^(?:leav|wait|await|paus(?:e|ing)(?! the)|hold(?:ing)?|stand|stay|remain|sit|sign(?:ing)? off|step(?:ping)? (?:back|aside)|hand(?:ing)? (?:it|this|over|back|off)|call(?:ing)? (?:it|this)|wrap(?:ping)? (?:it |this |things )?up(?! the| by| with))(?:e|ing)?\b/,
+    /^(?:leav|wait|await|paus(?:e|ing)(?! the)|hold(?:ing)?|stand|stay|remain|sit|sign(?:ing)? off|step(?:ping)? (?:back|aside)|hand(?:ing)? (?:it|this|over|back|off)|call(?:ing)? (?:it|this)(?! from| with| in| again| twice| on)|wrap(?:ping)? (?:it |this |things )?up(?! the| by| with))(?:e|ing)?\b/,
     /^(?:stop(?:ping)?|end(?:ing)?|ignore|skip(?:ping)?|drop it|clos(?:e|ing) (?:this|it) out|mark(?:ing)? (?:this|it))\b(?! the (?:\w+ )?\w+(?:,| and))/,
     /^keep(?:ing)? (?:an eye|watch|monitoring|checking|you|quiet|(?:\w+ ){1,4}(?:in mind|as is|as it is|short|brief)|that|it|this|in mind)/,
     /^(?:(?:continue|keep) (?:to )?)?(?:monitor|watch)(?:ing)?\b/,
     /^(?:let(?:ting)?|tell|remind|notify|ping|alert|update|message|see|catch|talk to|get back to|thank) (?:you|it|them)\b(?! (?:to|with|in the)\b)/,
-    /^(?:report(?:ing)? back|check(?:ing)? (?:back|in)\b(?! the)|circle back|follow up(?! on the)|come back|get back|do (?:better|my best)|take (?:that|this|it) as|see how|call it|celebrate|relax|enjoy)/,
+    /^(?:report(?:ing)? back|check(?:ing)? (?:back|in)\b(?! the)|circle back|follow up(?! on the)|come back|get back|do (?:better|my best)|take (?:that|this|it) as|see how|second|echo (?:that|what)|celebrate|relax|enjoy)/,
     /^(?:\w{0,5}thing|morning|evening|during|according|regarding|including|depending|assuming|using|meaning|making it|bringing|giving|saving you|hoping|wishing|rooting|guessing|seeing|getting an?|having|missing|pending|warning|interesting|amazing|looking (?:good|great|forward)|going (?:forward|well))\b/,
   ],
   /** Where a step's first part ends; what follows may depend on that part. */
@@ -124,6 +127,7 @@ export const stepsEn = {
   ],
   /** A report on work in hand. */
   progress: [
+    /\bout of the way\b/,
     /^that (?:leaves|covers|was|takes care)\b/,
     /\b(?:I|I've|done|so far|now|ready|wrote|read|ran|made|got|took|sent|put|split|is in|is up|\d+ ?(?:of|\/) ?\d+|compiles|builds|renders|fails?|failing|progress|bug|error|cause|in place|works|passes|pass|green|written|built|complete|found|set up)\b/,
     /\b[a-z]{2,20}[a-df-z]ed\b/,

@@ -25,6 +25,8 @@ export const stopsEn = {
   asksUser: [/\b(?:you|your|(?:should|shall|can|may|do) (?:I|we)|want me|which|ok|okay|right)\b/],
   question: [/\?[^\w\u4e00-\u9fff]{0,6}$/],
   permission: [
+    /\b(?:approval|confirmation|sign-?off|permission) (?:is )?(?:required|needed|pending)\b(?<!\bno \w+(?:-\w+)? (?:is )?\w+)/,
+    /\b(?:on|at) your (?:word|signal|command|go|cue|mark)\b/,
     /\bwithout your\b|\bI won't (?:do|run|touch|proceed|start)\b.{0,30}\b(?:without|until|unless)\b/,
     /\b(?:let me know|tell me) (?:if|whether) (?:that|this|it|the plan|you(?:'re| are)? (?:ok|okay|happy|agree|approve|object|good))(?:'s| is| works| sounds| looks| with|\W{0,2}$)/,
     /\bany objections?\b/,
@@ -79,13 +81,14 @@ export const stopsEn = {
   deferred: [
     /\b(?:during|in|at) (?:the |\w+'s )(?:next )?(?:\w+ )?window\b(?<=maintenance window|release window|change window)|\bafter your\b/,
     /\bfirst thing\b/,
-    /(?<!\b(?:for|of|from|to|about|until|due) )\b(?:tomorrow|tonight|later(?! \w+s\b)|overnight)\b(?!')/,
+    /(?<!\b(?:for|of|from|to|about|until|due|a|the) )\b(?:tomorrow|tonight|later(?! \w+s\b)|overnight)\b(?!')/,
     /(?:^|(?<!\b(?:for|of|from|to|about) )\b)(?:next (?:week|month|\w{3,6}day)|this (?:evening|afternoon|weekend)|(?<!\b(?:for|of|about) the \w{1,20} )(?:on|by) \w{3,6}day(?: \w+)?|in the morning|in (?:about |another )?(?:\d+|an?|a few|half an|two|five|ten|fifteen|twenty|thirty) (?:min\w*|hours?|days?|weeks?)|at (?:\d{1,2}(?::\d\d| ?[ap]m)[\w ]{0,8}|noon|midnight))(?:,|\W{0,3}$| and\b| to\b| I\b)/,
     /\b(?:from now on|from here on|going forward|in (?:the )?future|next time|(?:each|every) (?:time|morning|evening|night|\w{0,6}day|week|month|hour|\d+)|some ?day|eventually|another time|(?:separate|later|future|follow-up) (?:PR|session|pull request))\b/,
     /\b(?<!and )then\W{0,3}$|^(?:\w{3,6}day\b|\d{1,2}:\d\d)/,
   ],
   /** A labelled step that speaks to the user or names another doer. */
   othersStep: [
+    /^(?:get|obtain|request)\b.{0,60}\b(?:access|credentials|permission|approval)\b|\bfrom (?:the|your) (?:\w+ )?(?:team|admin\w*|owner|manager)\b/,
     /^yours\b|^depends\b|^\(for (?!me)|\byou (?:choose|decide|pick|prefer|want)\b|^(?:review|approval|sign-?off|decision|reply|response) (?:by|from)\b/,
     /^manual(?:ly)?$|^(?:have|get) (?:an?|the|your) \w+ (?:to )?(?:inspect|look|check|review|sign|approve)\b/,
     /^(?:the (?:\w+ )?)?\w+ (?!users|admins)\w{2,20}[^s\W]s (?:it|them|the|an?|off|back)\b/,
@@ -100,7 +103,7 @@ export const stopsEn = {
     /\b(?:leave for|head (?:to|over)|walk to)\b/,
     /\b(?:lawyer|doctor|dentist|mechanic|plumber|accountant|pharmacist|vet)\b(?! (?:table|list|field|page|record))/,
     /\b(?:show up|turn up|pick up the (?:parcel|keys)|go to (?:the )?(?:settings|https?)|(?:log|sign) in(?:to| to)|click(?! through))\b|\b(?:under|in|open) settings\b|\w [→>] [A-Z]/,
-    /(?:^|, |\b(?:and|then) )(?:print (?:it|them|out)|sign (?:it|page|the (?:form|contract|lease))|plug|unplug|tap|visit|attend|bring (?:it|the|your)|phone|drive|bake|preheat|stir|drink|pay|buy|contact|talk to|speak|meet|call (?:the|your) (?:\w+ )?(?:clinic|bank|office|doctor|dentist|landlord|provider|airline)|take (?:it|them|the \w+) to)\b/,
+    /(?:^|, |\b(?:and|then) )(?:print (?:it|them|out)|sign (?:it|and|page|the (?:form|contract|lease))|(?:mail|post) it\b(?! to the \w+ (?:API|endpoint))|plug(?! (?:it|them|the \w+) into the)|unplug|tap|visit|attend|bring (?:it|the|your)|phone|drive|bake|preheat|stir|drink|pay|buy|contact|talk to|speak|meet|call (?:the|your) (?:\w+ )?(?:clinic|bank|office|doctor|dentist|landlord|provider|airline)|take (?:it|them|the \w+) to)\b/,
     /\byour (?:\w+ )?(?:phone|browser|terminal|shell|machine|computer|laptop|device|editor|IDE|router|ID|passport|password|credentials|key|token|account|bank|doctor|manager|team|card|app)\b/,
   ],
   /** "Paste the log and I'll take a look." */
