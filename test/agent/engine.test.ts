@@ -109,6 +109,13 @@ test('a second loop that reports later does not make the first one dearer', asyn
   expect(Number(sizes[25]) / Number(sizes[9])).toBeLessThanOrEqual(1.15)
 })
 
+test('a loop does not take the reports of the loop that it replaced for its own', async () => {
+  const stage = await stageFor(() => 'Build 7 failed.')
+  await stage.send('/loop 5m --now check CI')
+  await stage.send('/loop 5m --now check the weather')
+  expect(stage.model.requests[1]?.messages[1]?.text).toBe('[loop:tick name=default n=1]\ncheck CI')
+})
+
 test('a chain goes on through a refusal for length, and restates its task', async () => {
   let batch = 0
   const stage = await stageFor(

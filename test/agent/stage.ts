@@ -16,13 +16,17 @@ export async function startStage(
   const model = await startFakeModel(script, server)
   const clock = new ManualClock()
   const runs: Run[] = []
+  let onRun = () => {}
 
   async function boot() {
     const settings = { model: 'fake-model', url: model.url }
     const agent = createAgent({ model: createModel(settings), clock, logger, ...options })
     const store = await openStore(database ?? ':memory:')
     const engine = createEngine({ store, agent, clock, logger, rules: { timezone: 'UTC' } })
-    engine.monitor.onRun((run) => runs.push(run))
+    engine.monitor.onRun((run) => {
+      runs.push(run)
+      onRun()
+    })
     await engine.start()
     return { engine, stop: () => engine.stop({ graceMs: 0 }).then(agent.close) }
   }
@@ -35,7 +39,11 @@ export async function startStage(
       await monitor.settled()
       const { runningHere, waitingTurns } = await monitor.depths()
       if (runningHere + waitingTurns === 0) return
-      await new Promise(setImmediate)
+      // The timer only covers a turn that ended just before this wait began.
+      await new Promise<void>((resolve) => {
+        onRun = resolve
+        setTimeout(resolve, 10)
+      })
     }
   }
 

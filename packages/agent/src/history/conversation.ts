@@ -38,12 +38,12 @@ export class Conversation {
     turn: Turn,
     capacity: Capacity,
     history: Memory['past'],
-    messages: ModelMessage[],
+    { messages, prompt = '' }: { messages: ModelMessage[]; prompt?: string },
   ) {
     this.#model = model
     this.#turn = turn
     this.#capacity = capacity
-    this.#tick = turn.origin === 'loop' ? readTick(messages[0]) : undefined
+    this.#tick = turn.origin === 'loop' ? readTick(messages[0], prompt) : undefined
     this.#stored = history
     this.#messages = messages
     this.#past = readHistory(history)
@@ -74,11 +74,11 @@ export class Conversation {
     this.#messages[0] = { role: 'user', content }
   }
 
-  /** What to store, with `reply` as the turn's last word. `prompt` is a tick's. */
-  memory(reply: string, prompt = ''): Memory {
+  /** What to store, with `reply` as the turn's last word. */
+  memory(reply: string): Memory {
     const turn = [...this.#messages, { role: 'assistant' as const, content: reply }]
     const kept = this.#tick
-      ? rememberTick(this.#tick, prompt, turn, this.#past, this.#ticksBytes)
+      ? rememberTick(this.#tick, turn, this.#past, this.#ticksBytes)
       : clipResults(turn, this.#context / 2)
     const messages = toJson<Json[]>(kept)
     if (!this.#compacted) return { past: this.#stored, messages }

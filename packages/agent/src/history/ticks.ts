@@ -19,26 +19,26 @@ export interface Tick {
   tag: string
   name: string
   n: number
+  prompt: string
 }
 
 /** Bytes of words, and with the markup around them. A model's count lies between the two. */
 type Size = { text: number; json: number }
 
 /** Only for text that the engine built: the origin says whether a turn is a tick. */
-export function readTick(message: ModelMessage | undefined): Tick | undefined {
+export function readTick(message: ModelMessage | undefined, prompt: string): Tick | undefined {
   const [tag, name, n] = TAG.exec(plainText(message)) ?? []
-  return tag && name ? { tag, name, n: Number(n) } : undefined
+  return tag && name ? { tag, name, n: Number(n), prompt } : undefined
 }
 
 /** A tick as it is stored: its prompt without the guidance, its results short, and its loop's room. */
 export function rememberTick(
   tick: Tick,
-  prompt: string,
   messages: readonly ModelMessage[],
   past: readonly Entry[],
   most: number,
 ): ModelMessage[] {
-  const opening: ModelMessage = { role: 'user', content: `${tick.tag}\n${prompt}` }
+  const opening: ModelMessage = { role: 'user', content: `${tick.tag}\n${tick.prompt}` }
   const rest = clipResults(messages.slice(1), RESULTS_BYTES)
   const own = ticksOf(tick, past)
   const latest = [{ messages: [opening, ...rest] }, ...own].slice(0, WINDOW_TICKS)
@@ -69,8 +69,15 @@ export function visiblePast(
 }
 
 /** Newest first. */
-function ticksOf({ name }: Tick, past: readonly Entry[]): Entry[] {
-  return past.filter((entry) => entry.loop === name).reverse()
+function ticksOf(tick: Tick, past: readonly Entry[]): Entry[] {
+  return past.filter((entry) => isTick(entry) && ownTag(entry, tick)).reverse()
+}
+
+/** The entry's tag, if it is of the viewer's loop. One that had the name before had another job. */
+function ownTag({ messages: [first] }: Entry, viewer: Tick): string | undefined {
+  const tick = readTick(first, viewer.prompt)
+  const isOwn = tick?.name === viewer.name && plainText(first) === `${tick.tag}\n${viewer.prompt}`
+  return isOwn ? tick.tag : undefined
 }
 
 function roomOf(entry: Entry | undefined): Size {
@@ -96,16 +103,15 @@ function fill(ticks: readonly Entry[], room: Size, viewer?: Tick): Map<Entry, Mo
   }
   for (const entry of ticks) {
     const [first, ...rest] = entry.messages
-    const tick = readTick(first)
     // A tick already has its own loop's prompt in front of it.
-    const isOwn = tick && tick.name === viewer?.name
-    const opening: ModelMessage = { role: 'user', content: isOwn ? tick.tag : plainText(first) }
+    const tag = viewer && ownTag(entry, viewer)
+    const opening: ModelMessage = { role: 'user', content: tag ?? plainText(first) }
     const reply = plainText(rest.at(-1))
     const brief = (bytes: number): ModelMessage[] => [
       opening,
       { role: 'assistant', content: clip(reply, bytes) },
     ]
-    const isFirst = shown.size === 0 && (isOwn || !viewer)
+    const isFirst = shown.size === 0 && (tag || !viewer)
     let bytes = sizeOf(reply)
     if (isFirst && fits([opening, ...rest])) {
       shown.set(entry, [opening, ...rest])

@@ -32,6 +32,7 @@ export class McpServer {
   #attempt: Promise<Connection> | undefined
   #connectedAt = 0
   #failures = 0
+  #reported = false
   #cancelRetry: (() => void) | undefined
 
   constructor(name: string, config: McpServerConfig, context: Context) {
@@ -123,6 +124,7 @@ export class McpServer {
     }
     this.#connection = connection
     this.#connectedAt = clock.now()
+    this.#reported = false
     logger.info({ server: this.name, tools: this.tools?.length }, 'MCP server connected')
     return connection
   }
@@ -146,7 +148,8 @@ export class McpServer {
     this.#ending.add(ending)
     if (this.#closing.signal.aborted) return
     this.#failures += 1
-    if (this.#failures === 1) this.#warn(`is unavailable, and will be retried: ${reason}`)
+    if (!this.#reported) this.#warn(`is unavailable, and will be retried: ${reason}`)
+    this.#reported = true
     const wait = backoff(this.#failures, SECOND, LONGEST_RETRY_MS)
     this.#cancelRetry = this.#context.clock.after(wait, () => this.connect().catch(() => {}))
   }

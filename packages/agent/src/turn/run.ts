@@ -66,14 +66,14 @@ export async function runTurn(turn: Turn, setup: Setup): Promise<TurnResult> {
       }
   const { model, capacity } = setup
   const history = await turn.history()
-  const conversation = new Conversation(model, turn, capacity, history, progress.messages)
+  const conversation = new Conversation(model, turn, capacity, history, progress)
   try {
     const text = await work(turn, setup, conversation, progress)
     if (typeof text !== 'string') {
       const call = { tool: text.tool, input: text.input }
       return { outcome: 'parked', call, state: toJson(progress) }
     }
-    const memory = conversation.memory(text || '[No reply was given.]', progress.prompt)
+    const memory = conversation.memory(text || '[No reply was given.]')
     return { outcome: 'replied', text, calls: progress.calls, memory }
   } catch (error) {
     skipPending(progress, 'Not run: the turn ended first.')
@@ -82,7 +82,7 @@ export async function runTurn(turn: Turn, setup: Setup): Promise<TurnResult> {
       ? { kind: 'other' as const, message: 'The turn was stopped.' }
       : describeFailure(error, setup.redact)
     const note = `[This turn ${turn.signal.aborted ? 'was stopped' : 'failed'} before a reply.]`
-    return { outcome: 'failed', ...failure, memory: conversation.memory(note, progress.prompt) }
+    return { outcome: 'failed', ...failure, memory: conversation.memory(note) }
   }
 }
 
