@@ -216,3 +216,14 @@ test('sessionKey names the session, and may read the body', async () => {
   expect((await api('GET /api/loops')).body.loops).toMatchObject([{ sessionId: 'account:ada' }])
   expect(await (await fetch(url)).text()).toBe('home')
 })
+
+test('later middleware may put another request in its place', async () => {
+  const { engine } = await setUp()
+  const app = new Hono().use(loop({ engine }), async (c, next) => {
+    c.req.raw = new Request(c.req.raw, { body: '"new"', headers: { 'x-new': 'yes' } })
+    await next()
+  })
+  app.post(PATH, async (c) => c.json([await c.req.json(), c.req.header('x-new')]))
+  const response = await fetch((await listen(app)) + PATH, { method: 'POST', body: '{}' })
+  expect(await response.json()).toEqual(['new', 'yes'])
+})

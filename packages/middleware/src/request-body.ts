@@ -25,15 +25,39 @@ export async function readBody(request: HonoRequest, megabytes: number): Promise
   return new Uint8Array(Buffer.concat(chunks)).buffer
 }
 
-/** Gives later handlers an unread request with this body, however they choose to read it. */
+/**
+ * Gives later handlers an unread request with this body, however they choose to read it.
+ *
+ * A `Request` costs more to build than all the rest of a pass-through. So `raw` is built on first
+ * use, and Hono's common readers, which would touch it, are answered from what is already here.
+ */
 export function replaceBody(
   request: HonoRequest,
-  body: { bytes: ArrayBuffer; text: string },
-  init: Pick<RequestInit, 'headers' | 'signal'> = {},
+  { bytes, text }: { bytes: ArrayBuffer; text: string },
+  init: { headers?: Headers; signal?: AbortSignal } = {},
 ): void {
-  const { url, method, headers, signal } = request.raw
-  request.raw = new Request(url, { method, headers, signal, body: body.bytes, ...init })
-  // Hono keeps promises here, although its types say otherwise.
-  const cache = { arrayBuffer: Promise.resolve(body.bytes), text: Promise.resolve(body.text) }
-  Object.assign(request, { bodyCache: cache })
+  const spent = request.raw
+  const headers = init.headers ?? spent.headers
+  let raw: Request | undefined
+  const readers = {
+    header: (name?: string) =>
+      name
+        ? ((raw?.headers ?? headers).get(name) ?? undefined)
+        : Object.fromEntries(request.raw.headers),
+    text: async () => text,
+    json: async () => JSON.parse(text),
+    arrayBuffer: async () => bytes,
+  }
+  Object.assign(request, readers, { bodyCache: {} })
+  Object.defineProperty(request, 'raw', {
+    get() {
+      const signal = init.signal ?? spent.signal
+      raw ??= new Request(spent.url, { method: spent.method, headers, signal, body: bytes })
+      return raw
+    },
+    set(replacement: Request) {
+      raw = replacement
+      for (const name of Object.keys(readers)) Reflect.deleteProperty(request, name)
+    },
+  })
 }

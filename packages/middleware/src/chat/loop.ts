@@ -18,6 +18,7 @@ import { isSideRequest, wantsJson } from './side-request.ts'
 import { runUserTurn } from './user-turn.ts'
 
 const BODY_LIMIT_MB = 32
+const utf8 = new TextDecoder()
 
 export interface LoopOptions {
   engine: Engine
@@ -43,9 +44,9 @@ export function loop(options: LoopOptions): MiddlewareHandler {
 
   /** Undefined if the request is none of our business. */
   async function intercept(c: Context, next: Next): Promise<Response | undefined> {
-    const { signal } = c.req.raw
+    const incoming = c.req.raw
     const bytes = await readBody(c.req, BODY_LIMIT_MB)
-    const text = new TextDecoder().decode(bytes)
+    const text = utf8.decode(bytes)
     replaceBody(c.req, { bytes, text })
     const body = parseJson(text)
     if (!isChatBody(body)) return undefined
@@ -68,6 +69,7 @@ export function loop(options: LoopOptions): MiddlewareHandler {
     if (!sessionId || wantsJson(body) || !(await engine.proxy.isEngaged(sessionId)))
       return undefined
     const inbound = { sessionId, text: said.followedBy === 'tools' ? '' : said.text }
+    const { signal } = incoming
     const turn = await engine.proxy.begin(inbound, signal)
     return runUserTurn(c, next, { bytes, text, body, signal }, turn, { clock, logger })
   }

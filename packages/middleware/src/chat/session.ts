@@ -10,7 +10,7 @@ export const NO_SESSION =
 
 export function sessionFromHeaders(c: Context): string | undefined {
   const id = c.req.header('x-session-id') || c.req.header('x-openwebui-chat-id')
-  if (!id) return undefined
+  if (!id || !/[\x80-\xff]/.test(id)) return id
   // A header arrives as Latin-1. curl sends "é" as UTF-8 and fetch as one byte: both mean one session.
   const bytes = Buffer.from(id, 'latin1')
   return isUtf8(bytes) ? bytes.toString() : id
