@@ -47,7 +47,9 @@ export function checkMessage(params: Params): string {
   demand(Buffer.byteLength(raw) <= 32_768, 'text is too long')
   const text =
     params.parse_mode === 'HTML'
-      ? raw.replace(/<[^<>]*>/g, '').replace(/&(lt|gt|quot|amp);/g, (_, name) => HTML_NAMES[name]!)
+      ? raw
+          .replace(/<[^<>]*>/g, '')
+          .replace(/&(lt|gt|quot|amp);/g, (all, name) => HTML_NAMES[name] ?? all)
       : raw
   demand(text.trim(), 'message text is empty')
   demand([...text].length <= 4096, 'message is too long')

@@ -127,7 +127,7 @@ export class FakeTelegram {
   }
 
   async #serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const [, credential, method = ''] = new URL(request.url!, this.url).pathname.split('/')
+    const [, credential, method = ''] = new URL(request.url ?? '', this.url).pathname.split('/')
     const call: Call = { method, params: {} }
     let body: object
     try {
@@ -168,18 +168,20 @@ export class FakeTelegram {
       }
       case 'answerCallbackQuery':
         demand((params.text ?? '').length <= 200, 'MESSAGE_TOO_LONG')
-        demand(this.#openQueries.delete(params.callback_query_id!), 'query is too old')
+        demand(this.#openQueries.delete(params.callback_query_id ?? ''), 'query is too old')
         return true
       case 'setMyCommands':
-        checkCommands(params.commands!)
-        this.commands = params.commands!
+        demand(params.commands, 'commands are missing')
+        checkCommands(params.commands)
+        this.commands = params.commands
         return true
       case 'getMyCommands':
         return this.commands
       case 'setWebhook':
         demand(/^[\w-]{1,256}$/.test(params.secret_token ?? 'none'), 'secret token is invalid')
-        demand(params.url?.startsWith('https://'), 'bad webhook: An HTTPS URL must be provided')
-        this.webhook = { url: params.url!, secret: params.secret_token }
+        // Plain HTTP is for a Bot API server that you run yourself.
+        demand(params.url && /^(https:|http:\/\/127\.0\.0\.1)/.test(params.url), 'bad webhook')
+        this.webhook = { url: params.url, secret: params.secret_token }
         return true
       case 'deleteWebhook':
         this.webhook = undefined

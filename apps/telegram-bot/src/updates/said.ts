@@ -1,0 +1,67 @@
+import { commandName } from '@loopgate/engine'
+import type { Message, UserFromGetMe } from 'grammy/types'
+import { withLinksSpelt } from '../text/formatted.ts'
+
+/** What a user can send in place of text. Any other message without text is Telegram's own. */
+const CONTENT = [
+  'animation',
+  'audio',
+  'checklist',
+  'contact',
+  'dice',
+  'document',
+  'game',
+  'live_photo',
+  'location',
+  'paid_media',
+  'photo',
+  'poll',
+  'rich_message',
+  'sticker',
+  'story',
+  'video',
+  'video_note',
+  'voice',
+] satisfies (keyof Message)[]
+
+const SLASH_COMMAND = /^[\s\p{Cf}]*\/(\w+)(?:@(\w+))?(?![\w/])/u
+const LONGEST_HEAD = 200
+
+export type Said =
+  /** `command` is one of the engine's; `other` is a slash command that is not. */
+  | { kind: 'command' | 'text'; text: string }
+  | { kind: 'other'; text: string; name: string }
+  | { kind: 'unreadable' }
+
+/** What the message says to this bot; undefined if it is not meant for it. */
+export function saidTo(me: UserFromGetMe, message: Message): Said | undefined {
+  const written = withLinksSpelt(
+    message.text ?? message.caption ?? '',
+    message.entities ?? message.caption_entities,
+  )
+  const isForUs = message.chat.type === 'private' || answers(me, message) || names(me, message)
+  if (written.trim() === '') {
+    return isForUs && CONTENT.some((kind) => kind in message) ? { kind: 'unreadable' } : undefined
+  }
+  const text =
+    written.replace(new RegExp(String.raw`^\s*@${me.username}\b[\s,:]*`, 'i'), '') || written
+  const [, name, bot] = SLASH_COMMAND.exec(text.slice(0, LONGEST_HEAD).normalize('NFKC')) ?? []
+  if (bot && bot.toLowerCase() !== me.username.toLowerCase()) return undefined
+  if (commandName(text)) return { kind: 'command', text }
+  if (!isForUs && !bot) return undefined
+  return name ? { kind: 'other', text, name: name.toLowerCase() } : { kind: 'text', text }
+}
+
+/** Each message in a topic counts as a reply to the one that opened it. */
+function answers(me: UserFromGetMe, { reply_to_message: original }: Message): boolean {
+  return original?.from?.id === me.id && !original.forum_topic_created
+}
+
+function names(me: UserFromGetMe, message: Message): boolean {
+  const entities = message.entities ?? message.caption_entities ?? []
+  const mention = new RegExp(String.raw`(?<![\w/])@${me.username}\b`, 'i')
+  return (
+    mention.test(message.text ?? message.caption ?? '') ||
+    entities.some((entity) => entity.type === 'text_mention' && entity.user.id === me.id)
+  )
+}
