@@ -1,6 +1,34 @@
-import { defineConfig } from 'tsdown'
+import { existsSync, readdirSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { defineConfig, type Rolldown } from 'tsdown'
 
-const POSTGRES = /[\\/]store[\\/]postgres[\\/]/
+const NOTHING = '\0no-postgres'
+
+/** The plugin only ever opens a libSQL file, so the engine never asks for its PostgreSQL parts. */
+const withoutPostgres: Rolldown.Plugin = {
+  name: 'without-postgres',
+  resolveId: (source, _, { kind }) =>
+    kind === 'dynamic-import' && source.includes('postgres') ? NOTHING : null,
+  load: (id) => (id === NOTHING ? 'export {}' : null),
+}
+
+/** The bundled libraries' licences ask to be passed on with their code. */
+const licences: Rolldown.Plugin = {
+  name: 'licences',
+  generateBundle(_, bundle) {
+    const folders = Object.values(bundle)
+      .flatMap((file) => (file.type === 'chunk' ? file.moduleIds : []))
+      .flatMap((id) => /^.*node_modules[\\/](?:@[^\\/]+[\\/])?[^\\/]+/.exec(id) ?? [])
+    const source = [...new Set(folders)].filter(existsSync).sort().map(licenceIn).join('\n\n')
+    this.emitFile({ type: 'asset', fileName: 'THIRD-PARTY-LICENSES.txt', source })
+  },
+}
+
+function licenceIn(folder: string): string {
+  const { name, version, license } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'))
+  const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry))
+  return `${name} ${version} (${license})\n\n${file ? readFileSync(join(folder, file), 'utf8') : ''}`
+}
 
 // The engine and the middleware are bundled, and left out of package.json on purpose: npm looks up
 // even the devDependencies of a plugin that OpenClaw installs, and no registry has those two.
@@ -10,8 +38,8 @@ export default defineConfig({
   target: 'node20.19',
   fixedExtension: false,
   dts: false,
-  logLevel: 'warn',
   deps: { onlyBundle: false },
-  // The plugin only ever opens a libSQL file, so the engine never loads this store.
-  plugins: [{ name: 'no-postgres', load: (id) => (POSTGRES.test(id) ? 'export {}' : null) }],
+  // Otherwise the middleware's index brings along its metrics library.
+  treeshake: { moduleSideEffects: [{ test: /packages[\\/]middleware/, sideEffects: false }] },
+  plugins: [withoutPostgres, licences],
 })

@@ -1,6 +1,7 @@
 import { version } from '../package.json'
 import { type Settings, setCommand } from './config.ts'
 import { type HostConfig, PLUGIN_ID, type PluginApi } from './openclaw/api.ts'
+import { describeMissing } from './openclaw/sdk.ts'
 
 /** What keeps turns from running on this host, each with the command that fixes it. */
 export function hostProblems(api: PluginApi, config: HostConfig, missing: string[]): string[] {
@@ -13,11 +14,7 @@ export function hostProblems(api: PluginApi, config: HostConfig, missing: string
   if (!api.agent?.events?.registerAgentEventSubscription) {
     lacking.push('agent.events.registerAgentEventSubscription')
   }
-  if (lacking.length > 0) {
-    problems.push(
-      `This OpenClaw lacks ${lacking.join(', ')}; the plugin is built for 2026.9.6. Run: openclaw update && openclaw plugins update ${PLUGIN_ID}`,
-    )
-  }
+  if (lacking.length > 0) problems.push(describeMissing(lacking))
   return problems
 }
 

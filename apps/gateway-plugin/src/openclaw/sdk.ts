@@ -1,11 +1,12 @@
 import { AsyncLocalStorage } from 'node:async_hooks'
-import type {
-  HostConfig,
-  MessageContext,
-  PluginApi,
-  Reply,
-  SessionEntry,
-  SessionRef,
+import {
+  type HostConfig,
+  type MessageContext,
+  PLUGIN_ID,
+  type PluginApi,
+  type Reply,
+  type SessionEntry,
+  type SessionRef,
 } from './api.ts'
 
 /** The functions of OpenClaw that the plugin calls, under their own names. */
@@ -56,6 +57,11 @@ const MODULES = {
 /** OpenClaw reserves this one for its own plugins, so its loss must cost only webchat's notices. */
 const OPTIONAL: keyof Sdk = 'appendAssistantMirrorMessageByIdentity'
 
+export function describeMissing(names: string[]): string {
+  const fix = `openclaw update && openclaw plugins update ${PLUGIN_ID}`
+  return `This OpenClaw lacks ${names.join(', ')}; the plugin is built for 2026.9.6. Run: ${fix}`
+}
+
 /**
  * Finds each function. One that the host lacks is listed in `missing`, and throws when called.
  * Call this from the service's `start`: every later call runs in that async context, because a
@@ -73,7 +79,7 @@ export async function loadSdk(
     const found: unknown = owner && Reflect.get(owner, name)
     if (typeof found !== 'function' && name !== OPTIONAL) missing.push(`${path}.${name}`)
     sdk[name] = (...args: unknown[]): unknown => {
-      if (typeof found !== 'function') throw new Error(`This OpenClaw lacks ${path}.${name}`)
+      if (typeof found !== 'function') throw new Error(describeMissing([`${path}.${name}`]))
       return inService(() => found.apply(owner, args))
     }
   }
