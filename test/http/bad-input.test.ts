@@ -98,6 +98,15 @@ describe.each([
     expect(await postUnfinished(url + path, limit * MB + 1, {})).toEqual(tooLong)
   })
 
+  test('is refused in a way that a client still sending can read, time after time', async () => {
+    const { request } = await setUp()
+    const large = new Blob([Buffer.alloc((limit + 12) * MB)])
+    for (const body of [large.stream(), large, large.stream(), large]) {
+      const response = await request(path, { method: 'POST', body, duplex: 'half' })
+      expect({ status: response.status, body: await response.json() }).toEqual(tooLong)
+    }
+  })
+
   test('may be exactly as large as the limit, in chunks', async () => {
     const { request } = await setUp()
     const body = new Blob([JSON.stringify(command).padEnd(limit * MB)]).stream()
