@@ -1,6 +1,8 @@
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs'
-import { join } from 'node:path'
+import { join, resolve } from 'node:path'
 import { defineConfig, type Rolldown, type UserConfig } from 'tsdown'
+
+const CONVENTIONS = '@opentelemetry/semantic-conventions'
 
 /** Removes the last build's files only after the new ones exist: tests may be starting gateways. */
 const prune: Rolldown.Plugin = {
@@ -44,8 +46,12 @@ const shared: UserConfig = {
   fixedExtension: false,
   clean: false,
   report: false,
-  // Its main entry is UMD, whose inner `require` calls are left unbundled and fail at run time.
-  alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
+  alias: {
+    // Its main entry is UMD, whose inner `require` calls are left unbundled and fail at run time.
+    'jsonc-parser': 'jsonc-parser/lib/esm/main.js',
+    // In its CommonJS build, Rolldown gives two things one name.
+    [CONVENTIONS]: resolve('node_modules', CONVENTIONS, 'dist/index.mjs'),
+  },
 }
 
 export default defineConfig([

@@ -69,6 +69,17 @@ test.each([
   expect(gateway.stderr).not.toContain('"warn"')
 })
 
+test('a collector that never answers holds up neither a loop nor the stop', async () => {
+  const silent = createServer(() => {})
+  await once(silent.listen(0, '127.0.0.1'), 'listening')
+  onTestFinished(() => void silent.close())
+  const endpoint = `http://127.0.0.1:${(silent.address() as AddressInfo).port}`
+  const gateway = await startGateway({ env: { OTEL_EXPORTER_OTLP_ENDPOINT: endpoint } })
+  await gateway.say('s', '/loop 1h --now drink water')
+  await gateway.waitForMessage('s', /^drink water$/)
+  expect(await gateway.stop()).toBe(0)
+})
+
 test('the trace of tick 1,000 has the depth and size of tick 1, and no prompt text', async () => {
   const collector = await startCollector('http/json')
   const variables = { OTEL_EXPORTER_OTLP_ENDPOINT: collector.url, OTEL_BSP_MAX_QUEUE_SIZE: '9999' }

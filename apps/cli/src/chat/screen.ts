@@ -12,9 +12,17 @@ export interface Keys {
   leave(): void
 }
 
+/** Two fields of readline that its types leave out. */
+type Editor = Interface & {
+  /** How many rows a redraw climbs to reach the prompt. */
+  prevRows?: number
+  /** False for all but the last of the keys that arrive together. */
+  isCompletionEnabled?: boolean
+}
+
 /** A line being typed, with output above it. */
 export class Screen {
-  private readonly editor: Interface
+  private readonly editor: Editor
   private readonly output: Writable
   private pasted: string[] = []
   private isPasting = false
@@ -24,7 +32,8 @@ export class Screen {
   constructor(input: Readable, output: Writable, keys: Keys) {
     this.output = output
     this.editor = createInterface({ input, output, terminal: true, historySize: 500 })
-    input.on('keypress', (_, key?: { name?: string }) => {
+    input.prependListener('keypress', (_, key?: { name?: string }) => {
+      this.mendBurst()
       if (key?.name === 'paste-start') this.isPasting = true
       if (key?.name === 'paste-end') this.isPasting = false
     })
@@ -75,13 +84,25 @@ export class Screen {
     this.editor.close()
   }
 
+  /** Readline appends keys that arrive together without minding the cursor or counting rows. */
+  private mendBurst(): void {
+    const { editor } = this
+    const isAtEnd = editor.cursor === editor.line.length
+    if (isAtEnd && !editor.isCompletionEnabled) return
+    editor.isCompletionEnabled = true
+    const { rows, cols } = editor.getCursorPos()
+    // At the right edge, a terminal moves to the next row only when more is written.
+    if (isAtEnd && cols === 0) this.output.write(' \b')
+    editor.prevRows = rows
+  }
+
   private erase(): void {
     if (this.isClosed) return
     const { rows, cols } = this.editor.getCursorPos()
     moveCursor(this.output, -cols, -rows)
     clearScreenDown(this.output)
     // Or readline would climb the rows of a wrapped line again, and draw over what was printed.
-    Object.assign(this.editor, { prevRows: 0 })
+    this.editor.prevRows = 0
   }
 
   private prompt(): void {

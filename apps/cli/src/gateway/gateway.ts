@@ -78,7 +78,7 @@ export async function startGateway(settings: GatewaySettings, logger: Logger): P
 async function openStoreAndPort(settings: Settings): Promise<{ store: Store; server: Server }> {
   const opened = await openStore(settings.database).then(
     (store) => ({ store }),
-    (error) => ({ problem: messageOf(error) }),
+    (error) => ({ problem: `LOOPGATE_DATABASE_URL: ${messageOf(error)}` }),
   )
   if ('store' in opened) return { ...opened, server: await listen(settings.host, settings.port) }
   const port = await listen(settings.host, settings.port).then(() => [], messageOf)

@@ -1,9 +1,12 @@
-import { type Logger, messageOf } from '@loopgate/engine'
+import { type Logger, messageOf, SECOND, sleep, systemClock } from '@loopgate/engine'
 import { setGlobalErrorHandler } from '@opentelemetry/core'
 import * as resources from '@opentelemetry/resources'
 import { BatchSpanProcessor, NodeTracerProvider } from '@opentelemetry/sdk-trace-node'
 import { version } from '../../../../package.json' with { type: 'json' }
 import type { Tracing } from '../settings/tracing.ts'
+
+/** A collector that is down must not hold up a stop. */
+const FLUSH_MS = 2 * SECOND
 
 const EXPORTERS = {
   'http/protobuf': () => import('@opentelemetry/exporter-trace-otlp-proto'),
@@ -32,5 +35,5 @@ export async function startTracing(tracing: Tracing, logger: Logger): Promise<()
     spanProcessors: [new BatchSpanProcessor(new OTLPTraceExporter())],
   })
   provider.register()
-  return () => provider.shutdown().catch(report)
+  return () => Promise.race([provider.shutdown().catch(report), sleep(systemClock, FLUSH_MS)])
 }
