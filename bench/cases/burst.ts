@@ -1,0 +1,27 @@
+import { type Contender, contenders, median, raceAll } from '../peers/race.ts'
+import type { Row } from '../row.ts'
+
+const course = { count: 10_000, periodMs: 12_000, spacingMs: 0, passes: 3, leadMs: 8000 }
+
+/** 10,000 schedules due at the same moment, three times over; the median counts. */
+export async function run(): Promise<Row[]> {
+  const results = await raceAll(Object.keys(contenders) as Contender[], course)
+  const time = (name: Contender): number => median(results[name].passes)
+  const row = (name: Contender, target = '', met = true): Row => ({
+    figure: `10,000 due at once: ${contenders[name].title}`,
+    measured: `${time(name)} ms, ${(time('bullmq') / time(name)).toFixed(1)} times BullMQ's speed; CPU ${Math.round(results[name].cpuMs / course.passes)} ms`,
+    target,
+    met,
+  })
+  return [
+    row(
+      'libsql',
+      '5 times, and ahead of graphile-worker',
+      time('libsql') * 5 <= time('bullmq') && time('libsql') < time('graphile'),
+    ),
+    row('postgres', 'no slower', time('postgres') <= time('bullmq')),
+    row('bullmq'),
+    row('graphile'),
+    row('croner'),
+  ]
+}
