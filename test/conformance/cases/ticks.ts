@@ -177,4 +177,16 @@ export const ticks = [
       }
     },
   ),
+
+  check(
+    'auto keeps to the minimum interval',
+    ['manualClock'],
+    async ({ chat, model, pass }) => {
+      model.script(async (turn) => (await callTool(turn, 'loop_wait', { for: '1m' })).text)
+      await chat.start('auto watch')
+      await pass(9 * MINUTE)
+      expect(model.ticks).toHaveLength(3)
+    },
+    { minIntervalMs: 3 * MINUTE },
+  ),
 ]

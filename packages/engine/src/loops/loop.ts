@@ -77,10 +77,9 @@ export function isTicking(session: Session, loop: Loop): boolean {
   return session.running?.purpose.loop?.id === loop.id
 }
 
-/** The named loop, or all of them. `all` is a name only if a loop has it. */
+/** The named loop, or all of them. */
 export function loopsNamed(session: Session, name: string | undefined): Loop[] {
-  const named = session.loops.filter((loop) => loop.name === name)
-  return named.length === 0 && (name === undefined || name === 'all') ? [...session.loops] : named
+  return session.loops.filter((loop) => name === undefined || loop.name === name)
 }
 
 /** The one loop that a name, or its absence, most likely means: a live one before an ended one. */

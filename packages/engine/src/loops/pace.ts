@@ -3,7 +3,7 @@ import { nextSlot, periodMs } from '../schedule/index.ts'
 import type { Session } from '../sessions/session.ts'
 import { isTicking, type Loop } from './loop.ts'
 
-export const AUTO_GAP = { shortest: MINUTE, longest: HOUR }
+const LONGEST_AUTO_GAP = HOUR
 const LONGEST_BACKOFF = 15 * MINUTE
 
 /** Stands for the next slot of a schedule that has none left. */
@@ -13,7 +13,7 @@ export function slotAfter(
   loop: Pick<Loop, 'schedule' | 'createdAt' | 'gapMs'>,
   at: number,
 ): number {
-  if (loop.schedule.kind === 'auto') return at + (loop.gapMs ?? AUTO_GAP.shortest)
+  if (loop.schedule.kind === 'auto') return at + (loop.gapMs ?? periodMs(loop.schedule, at))
   return nextSlot(loop.schedule, loop.createdAt, at) ?? NEVER
 }
 
@@ -34,18 +34,22 @@ export function expiresAt(session: Session, loop: Loop): number | undefined {
   return !loop.halt && loop.nextRunAt === end ? end + SECOND : end
 }
 
+/** The nearest gap that an `auto` loop may have. */
+export function autoGap(loop: Loop, wantedMs: number, now: number): number {
+  return Math.min(Math.max(wantedMs, periodMs(loop.schedule, now)), LONGEST_AUTO_GAP)
+}
+
 /** An `auto` loop slows down while it has nothing to say. */
 export function adaptGap(loop: Loop, hadNews: boolean, now: number): void {
   if (loop.schedule.kind !== 'auto') return
-  const doubled = Math.min((loop.gapMs ?? AUTO_GAP.shortest) * 2, AUTO_GAP.longest)
-  loop.gapMs = hadNews ? AUTO_GAP.shortest : doubled
+  const gap = loop.gapMs ?? periodMs(loop.schedule, now)
+  loop.gapMs = autoGap(loop, hadNews ? 0 : gap * 2, now)
   loop.nextRunAt = slotAfter(loop, now)
 }
 
 /** Skips slots, so that the loop keeps its rhythm and the gap stays within the longest backoff. */
 export function backOff(loop: Loop, now: number): void {
-  const period =
-    loop.schedule.kind === 'auto' ? (loop.gapMs ?? AUTO_GAP.shortest) : periodMs(loop.schedule, now)
+  const period = loop.gapMs ?? periodMs(loop.schedule, now)
   const gap = backoff(loop.outages ?? 1, period, LONGEST_BACKOFF)
   loop.nextRunAt = Math.max(
     loop.nextRunAt,

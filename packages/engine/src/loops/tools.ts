@@ -6,7 +6,7 @@ import { sayReply } from '../turns/reply.ts'
 import type { RunningTurn } from '../turns/turn.ts'
 import { endLoop, pauseLoop } from './lifecycle.ts'
 import { type Loop, liveLoop, refOf } from './loop.ts'
-import { AUTO_GAP } from './pace.ts'
+import { autoGap } from './pace.ts'
 
 const loopName = {
   type: 'string',
@@ -89,9 +89,7 @@ function wait(step: Step, loop: Loop, turn: RunningTurn | undefined, span: unkno
     return { ok: true, text: 'The loop is paused until the user writes. Ask your question now.' }
   }
   const isAuto = loop.schedule.kind === 'auto'
-  const ms = Math.round(
-    isAuto ? Math.min(Math.max(asked, AUTO_GAP.shortest), AUTO_GAP.longest) : Math.min(asked, DAY),
-  )
+  const ms = Math.round(isAuto ? autoGap(loop, asked, step.now) : Math.min(asked, DAY))
   if (isAuto) loop.gapMs = ms
   // A fixed schedule can only be put off: the model must not spend faster than the user chose.
   loop.nextRunAt = Math.max(step.now + ms, isAuto ? 0 : loop.nextRunAt)

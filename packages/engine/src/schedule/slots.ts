@@ -24,7 +24,7 @@ export function ticksPerDay(schedule: Schedule, now: number): number {
 /** The gap between slots; the shortest, where it varies. */
 export function periodMs(schedule: Schedule, now: number): number {
   if (schedule.kind === 'cron') return cronRhythm(schedule.expression, now).shortestGapMs
-  return schedule.kind === 'auto' ? MINUTE : schedule.everyMs
+  return schedule.kind === 'auto' ? (schedule.shortestMs ?? MINUTE) : schedule.everyMs
 }
 
 export function describeSchedule(schedule: Schedule): string {

@@ -1,4 +1,4 @@
-import { DAY, HOUR, SECOND } from '../../clock.ts'
+import { DAY, HOUR, MINUTE, SECOND } from '../../clock.ts'
 import { messageOf } from '../../errors.ts'
 import type { Rules } from '../../rules.ts'
 import { alignedCron, nextCronRun } from '../../schedule/cron.ts'
@@ -21,7 +21,10 @@ export function readSchedule(request: LoopRequest, { now, rules }: Context): Sch
   if (words.form === 'auto') {
     if (request.align) throw impossible('auto sets its own pace, so --align cannot apply.')
     requireGap(HOUR, rules)
-    return { kind: 'auto' }
+    return {
+      kind: 'auto',
+      ...(rules.minIntervalMs > MINUTE && { shortestMs: rules.minIntervalMs }),
+    }
   }
   if (words.form === 'period') {
     const { ms: everyMs, label } = checkPeriod(words.duration, rules)
