@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto'
 import { MIMEType } from 'node:util'
-import { runInNewContext } from 'node:vm'
+import { createContext, runInContext } from 'node:vm'
 import { decodeBuffer } from 'encoding-sniffer'
 import { compile } from 'html-to-text'
 import type { Download } from './download.ts'
@@ -36,6 +36,9 @@ const htmlToText = compile({
   ],
 })
 
+/** Not for isolation: only `vm` can put a time limit on a synchronous call. */
+const timed = createContext({ htmlToText })
+
 /** What a reader would see, so that headers, scripts and markup can change without changing it. */
 export function readable({ contentType, body }: Download): string {
   const type = mimeTypeOf(contentType)
@@ -50,7 +53,8 @@ export function readable({ contentType, body }: Download): string {
   const isHtml = type ? type.subtype.includes('html') : /^\s*<(!doctype html|html)/i.test(text)
   if (!isHtml) return text
   try {
-    return runInNewContext('convert()', { convert: () => htmlToText(text) }, { timeout: PARSE_MS })
+    timed.html = text
+    return runInContext('htmlToText(html)', timed, { timeout: PARSE_MS })
   } catch {
     throw new Error('The HTML of this page is too tangled to read.')
   }
