@@ -63,7 +63,7 @@ export class FakeTelegram {
   readonly #perSecond: number
   #recent: number[] = []
   #nextMessageId = 1
-  #poller?: ServerResponse
+  #endPoll?: () => void
 
   private constructor({ token = '999:fake-token', perSecond = Infinity }: FakeTelegramOptions) {
     this.token = token
@@ -120,6 +120,16 @@ export class FakeTelegram {
   /** Resolves once the bot has confirmed every update so far. */
   async confirmed(): Promise<void> {
     await this.until(() => this.pending.length === 0)
+  }
+
+  /** Lets the waiting `getUpdates` time out now. */
+  endPoll(): void {
+    this.#endPoll?.()
+  }
+
+  /** What a chat shows, in all its topics. */
+  texts(chat = 111): string[] {
+    return this.sent.filter((sent) => sent.chat === chat).map(({ text }) => text)
   }
 
   callsOf(method: string): Call[] {
@@ -206,21 +216,21 @@ export class FakeTelegram {
       throw new Refusal(409, "Conflict: can't use getUpdates method while webhook is active")
     }
     const { offset = 0, limit = 100, timeout = 0, allowed_updates: kinds } = params
-    this.#poller = response
     let over = timeout === 0
     const end = (): void => {
       over = true
       this.#changes.emit('change')
     }
+    this.#endPoll = end
     const timer = setTimeout(end, timeout * 1000)
     response.once('close', end)
     const unconfirmed = (update: Update): boolean => update.update_id >= offset
     const wanted = (update: Update): boolean => !kinds?.length || kinds.some((k) => k in update)
     this.pending = this.pending.filter(unconfirmed)
     this.#changes.emit('change')
-    await this.until(() => over || this.#poller !== response || this.pending.some(wanted))
+    await this.until(() => over || this.#endPoll !== end || this.pending.some(wanted))
     clearTimeout(timer)
-    if (this.#poller !== response) {
+    if (this.#endPoll !== end) {
       throw new Refusal(409, 'Conflict: terminated by other getUpdates request')
     }
     return this.pending.filter(wanted).slice(0, limit)

@@ -10,7 +10,7 @@ import { Bridge, UPDATE_TYPES } from './updates/bridge.ts'
 import { POLL_SECONDS, poll } from './updates/poll.ts'
 import { secretFrom, webhookHandler } from './updates/webhook.ts'
 
-/** Then the user is told, so that one update which can never be stored does not block the rest. */
+/** Then the user is told, who would otherwise face silence for as long as the store is away. */
 const STORE_ATTEMPTS = 6
 
 export interface TelegramBot {

@@ -73,8 +73,9 @@ export class Bridge {
       if (query) return await this.#onPress(query, key, me)
       return message ? await this.#onMessage(message, key, me) : false
     } catch (error) {
-      const isRefusal = error instanceof LoopgateError && error.code !== 'store_unavailable'
-      if (!isRefusal && canRetry) throw error
+      const isPassing = error instanceof LoopgateError && error.code === 'store_unavailable'
+      if (isPassing && canRetry) throw error
+      const isRefusal = error instanceof LoopgateError && !isPassing
       if (!isRefusal) {
         const cause = explain(error, this.#api.token)
         this.#options.logger.error({ cause }, 'a Telegram update could not be stored')
