@@ -158,7 +158,7 @@ export function endedNotice(loop: Loop, now: number): string {
 }
 
 /** One line, with a command that starts the loop again. */
-export function closingLine(loop: Loop): string {
+export function closingLine(loop: Loop, show = (command: string): string => command): string {
   const { schedule, prompt } = loop
   const when =
     schedule.kind === 'cron'
@@ -175,7 +175,7 @@ export function closingLine(loop: Loop): string {
     loop.onChange ? '--on-change' : loop.quiet && '--quiet',
     prompt.length > 120 || prompt.includes('\n') ? '<prompt>' : prompt,
   ]
-  return `Loop ended. To start it again: /loop ${words.filter(Boolean).join(' ')}`
+  return `Loop ended. To start it again: ${show(`/loop ${words.filter(Boolean).join(' ')}`)}`
 }
 
 export function history({ rules }: Sight, loop: Loop, runs: Run[]): string {

@@ -20,14 +20,15 @@ export interface Verdict {
 /** Delivers the model's words, if any, with a closing line for each loop that the turn ended. */
 export function sayReply(step: Step, purpose: Purpose, text: string): void {
   const { origin, route, loop, closes } = purpose
+  const canJoin = text !== '' && !step.world.agent.deliversReplies
   const closing =
     closes && step.rules.endNote
       ? step.session.ended
           .filter(({ name }) => closes.includes(name))
-          .map(closingLine)
+          .map((ended) => closingLine(ended, canJoin ? keptFromMarkdown : undefined))
           .join('\n')
       : ''
-  const isJoined = text !== '' && closing !== '' && !step.world.agent.deliversReplies
+  const isJoined = canJoin && closing !== ''
   if (text) {
     say(step, {
       role: 'assistant',
@@ -62,4 +63,12 @@ export function failureOf(ending: Ending, rules: Rules): Verdict & { kind?: Fail
     default:
       return { outcome: 'aborted', summary: 'it was stopped' }
   }
+}
+
+/** A reply is rendered, which would change a command such as `/loop 5m rm *.log *.tmp`. */
+function keptFromMarkdown(command: string): string {
+  if (!/[*_`~|\\<[&]/.test(command)) return command
+  const longest = Math.max(0, ...(command.match(/`+/g) ?? []).map((run) => run.length))
+  const [fence, gap] = ['`'.repeat(longest + 1), longest ? ' ' : '']
+  return `${fence}${gap}${command}${gap}${fence}`
 }
