@@ -1,6 +1,7 @@
 import { afterEach, expect, onTestFinished, test } from 'vitest'
 import { ALICE, FakeDiscord } from '../fakes/discord.ts'
 import { cleanUp, runCli, startGateway } from '../support/gateway.ts'
+import { lacksPostgres, startPostgres } from '../support/postgres.ts'
 
 afterEach(cleanUp)
 
@@ -47,3 +48,25 @@ test('with a wrong token, serve and doctor say so and the rest runs', async () =
   expect(doctor.stdout).toContain('Discord refused the bot token')
   expect(gateway.output + doctor.stdout + doctor.stderr).not.toContain(env.DISCORD_BOT_TOKEN)
 })
+
+test.skipIf(lacksPostgres)(
+  'of two workers one connects, and the other takes over when it dies',
+  async () => {
+    const { discord, env } = await fakeAndSettings()
+    const postgres = await startPostgres()
+    onTestFinished(() => postgres.close())
+    const shared = { ...env, LOOPGATE_DATABASE_URL: await postgres.createDatabase() }
+    const dm = discord.dm()
+    const first = await startGateway({ env: shared })
+    await discord.ready()
+    await startGateway({ env: shared })
+    discord.slash(dm, '/loop 1h --now water the plants')
+    await discord.until(() => discord.sent.length >= 2)
+    expect(discord.gateway.dials).toBe(1)
+
+    await first.stop('SIGKILL')
+    await discord.until(() => discord.gateway.identifies === 2)
+    const status = discord.slash(dm, '/loop status')
+    expect((await discord.until(() => status.original)).content).toMatch(/^Loop active/)
+  },
+)
