@@ -2,7 +2,7 @@
 // uses only Node itself.
 //
 //   node scripts/setup.js gateway    the command and the dashboard
-//   node scripts/setup.js package    also the library and the plugin
+//   node scripts/setup.js package    also the library
 import { spawn } from 'node:child_process'
 import { createHash } from 'node:crypto'
 import { once } from 'node:events'
@@ -11,8 +11,8 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { fileURLToPath } from 'node:url'
 
-const GATEWAY = { tasks: 'build:cli', output: 'dist/cli/loopgate.js' }
-const LIBRARY = { tasks: 'build:lib build', output: 'dist/lib/engine.js' }
+const GATEWAY = { task: 'build:cli', output: 'dist/cli/loopgate.js' }
+const LIBRARY = { task: 'build:lib', output: 'dist/lib/engine.js' }
 const GOALS = { gateway: [GATEWAY], package: [GATEWAY, LIBRARY] }
 const BUILD_CONFIG = [
   'package.json',
@@ -115,7 +115,7 @@ if (!isInstalled() || staleOf(parts, fingerprint()).length > 0) {
   const stale = staleOf(parts, current)
   if (stale.length > 0) {
     for (const part of stale) fs.rmSync(stampOf(part), { force: true })
-    const tasks = stale.map((part) => part.tasks).join(' ')
+    const tasks = stale.map((part) => part.task).join(' ')
     await run('building', `node node_modules/turbo/bin/turbo run ${tasks}`, {
       NODE_ENV: 'production',
       TURBO_TELEMETRY_DISABLED: '1',

@@ -30,6 +30,21 @@ test('piped lines are answered in order, continuations included, as inert text',
   expect(code).toBe(0)
 })
 
+test.each([
+  ['a turn', 'run it'],
+  ['a continuation', '/outerloop on\nplan it'],
+])('a pipe is not held by %s that needs approval, and sees it finish', async (_, input) => {
+  model.script = ({ last }) => {
+    if (last.text === 'plan it') return 'Next action: run the tests'
+    return last.role === 'tool'
+      ? 'Ran it.'
+      : { calls: [{ tool: 'shell', input: { command: 'true' } }] }
+  }
+  const { home } = await startGateway({ env: { ...env, LOOPGATE_SHELL: 'on' } })
+  const [answer] = /\/approve \w+/.exec((await runCli(['chat'], { home, input })).stdout) ?? []
+  expect((await runCli(['chat'], { home, input: answer })).stdout).toMatch(/Ran it\.\n$/)
+})
+
 /** Runs the command in a real terminal of 60 columns, on a tmux server of its own. */
 function openTerminal(command: string, home: string) {
   const cwd = scratchFolder()

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import { EventEmitter, once } from 'node:events'
-import type { ChainLog, EngineEvent, LoopView, Message } from '@loopgate/engine'
+import type { ApprovalView, ChainLog, EngineEvent, LoopView, Message } from '@loopgate/engine'
 import type { Client } from '../client.ts'
 
 interface Events {
@@ -20,7 +20,8 @@ export class Conversation extends EventEmitter<Events> {
   private readonly path: string
   private lastMessageId?: number
   private unanswered = 0
-  private chainsEnded = 0
+  /** Rises whenever a chain ends or a turn parks. */
+  private halts = 0
 
   constructor(client: Client, sessionId: string) {
     super()
@@ -43,6 +44,8 @@ export class Conversation extends EventEmitter<Events> {
           this.lastMessageId = messages.at(-1)?.id ?? 0
           resolve(messages)
         } else {
+          // Turns may have ended unseen.
+          this.unanswered = 0
           await this.catchUp()
         }
         this.setConnected(true)
@@ -92,12 +95,16 @@ export class Conversation extends EventEmitter<Events> {
     )
   }
 
-  /** Resolves when what was sent has been answered and its continuations have ended. */
+  /** Resolves when what was sent is answered and its chain has ended, or waits for an approval. */
   async settled(): Promise<void> {
-    await this.until(() => !this.isWaiting)
-    const ended = this.chainsEnded
-    if (await this.hasChain()) await this.until(() => this.chainsEnded > ended)
-    await this.catchUp()
+    do {
+      await this.until(() => !this.isWaiting)
+      const { halts } = this
+      if ((await this.hasChain()) && !(await this.hasApproval())) {
+        await this.until(() => this.halts > halts)
+      }
+      await this.catchUp()
+    } while (this.isWaiting)
   }
 
   private async until(isDone: () => boolean): Promise<void> {
@@ -111,6 +118,12 @@ export class Conversation extends EventEmitter<Events> {
     const call = { query: { sessionId: this.sessionId, limit: 1 }, signal }
     const { running } = await this.client.json<{ running: ChainLog | null }>('/api/chains', call)
     return Boolean(running)
+  }
+
+  private async hasApproval(): Promise<boolean> {
+    const query = { sessionId: this.sessionId }
+    const approvals = await this.client.pages<ApprovalView>('/api/approvals', 'approvals', query)
+    return approvals.some(({ origin }) => origin === 'continuation')
   }
 
   /** Reads back to the last message shown. A stream that saw no event has no id to resume from. */
@@ -130,7 +143,13 @@ export class Conversation extends EventEmitter<Events> {
   private take(event: EngineEvent): void {
     if (event.type === 'message') this.show(event.data)
     if (event.type === 'run' && event.data.origin === 'user') this.answered()
-    if (event.type === 'chain') this.chainsEnded++
+    if (event.type === 'chain') this.halts++
+    if (event.type === 'approval') {
+      const { state, origin } = event.data
+      if (origin === 'continuation' && state === 'waiting') this.halts++
+      // Either answer starts the parked turn again.
+      if (origin === 'user' && (state === 'approved' || state === 'denied')) this.unanswered++
+    }
     this.emit('change')
   }
 

@@ -43,6 +43,7 @@ export async function startTerminalChat(
 
   const screen = new Screen(process.stdin, process.stdout, { submit, interrupt, leave })
   ending.signal.addEventListener('abort', () => screen.close())
+  process.on('exit', () => screen.close())
   conversation.on('message', (message) => {
     if (message.role !== 'user') screen.print(format(message))
   })
