@@ -52,3 +52,8 @@ test.each([
 ])('loses nothing to %s', (_, markdown) => {
   expect(renderMarkdown(markdown).text).toContain('kept')
 })
+
+test('a sparse table is not padded', () => {
+  const table = `${`|${'head'.repeat(10)}`.repeat(20)}|\n${'|-'.repeat(20)}|${'\n|x|'.repeat(500)}`
+  expect(renderMarkdown(table).text).toBe(table)
+})

@@ -7,6 +7,8 @@ const parser = new MarkdownIt({ html: false }).disable('reference')
 const DEEPEST = 90
 /** A longer cell sticks out, rather than padding every row of its column. */
 const WIDEST_COLUMN = 40
+/** Padding must not turn a sparse table into a flood of messages. */
+const MOST_GROWTH = 4
 const STYLES = { strong_open: 'bold', em_open: 'italic', s_open: 'strikethrough' } as const
 /** Telegram refuses a whole message over a link to a bare host, and a `tg:` link can ping. */
 const WEB_LINK = /^https?:\/\/[\w-]+\.[\w.-]+(?:[:/?#]|$)/i
@@ -154,6 +156,8 @@ function tableText(rows: string[][], source: string[]): string {
       1,
     ),
   )
+  const area = rows.length * widths.reduce((sum, width) => sum + width, 0)
+  if (area > MOST_GROWTH * source.join('').length) return source.join('\n')
   return [head, widths.map((width) => '-'.repeat(width)), ...body]
     .map((row) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)))
     .map((row) => row.join(' | ').trimEnd())
