@@ -1,0 +1,132 @@
+import type { ApprovalView } from '@loopgate/middleware/responses'
+import { Fragment, type VNode } from 'preact'
+import { useEffect, useState } from 'preact/hooks'
+import type { Answer } from '../gateway/api.ts'
+import { useAction } from '../gateway/use-action.ts'
+import { useLive } from '../gateway/use-live.ts'
+import { SessionLink } from '../sessions/session-link.tsx'
+import { links } from '../shell/routes.ts'
+import { Button } from '../ui/button.tsx'
+import { Pager, usePaging } from '../ui/pager.tsx'
+import { Panel, Progress } from '../ui/panel.tsx'
+import { Countdown } from '../ui/time.tsx'
+import { Visible } from '../ui/visible.tsx'
+
+const PAGE_SIZE = 5
+/** A request that has just appeared or moved up must not catch a click meant for another. */
+const ARMING_MS = 600
+
+const CONFIRMATIONS: Record<Answer, string> = {
+  approve: 'Approved. The tool runs now.',
+  always: 'Approved. This loop may repeat the same call unasked.',
+  deny: 'Denied. The tool will not run.',
+}
+
+/** What waits in one session, or in all. Nothing is shown when nothing waits. */
+export function Approvals({ sessionId }: { sessionId?: string }): VNode | null {
+  const paging = usePaging('approvals')
+  const { cursor } = paging
+  const page = useLive({
+    key: [sessionId, cursor],
+    load: (api) => api.approvals({ sessionId, cursor, limit: PAGE_SIZE }),
+    isChangedBy: ({ type }) => type === 'approval',
+  })
+  const approvals = page.data?.approvals ?? []
+  const isPastEnd = cursor !== undefined && !page.isBehind && approvals.length === 0
+  useEffect(() => {
+    if (isPastEnd) paging.setTrail([])
+  }, [isPastEnd])
+
+  if (approvals.length === 0) return page.error ? <Progress of={page} /> : null
+  return (
+    <Panel title="Waiting for your approval" kind="approvals">
+      <Progress of={page} />
+      {approvals.map((approval, index) => (
+        <Request
+          key={`${approval.sessionId}\n${approval.id}`}
+          approval={approval}
+          above={approvals
+            .slice(0, index)
+            .map(({ id }) => id)
+            .join()}
+        />
+      ))}
+      <Pager name="approvals" paging={paging} page={page} />
+    </Panel>
+  )
+}
+
+function Request({ approval, above }: { approval: ApprovalView; above: string }): VNode {
+  const { id, sessionId, loop, origin, tool, input, expiresAt } = approval
+  const { act, isBusy } = useAction()
+  const [armedBelow, setArmedBelow] = useState<string | undefined>(undefined)
+  useEffect(() => {
+    const timer = setTimeout(() => setArmedBelow(above), ARMING_MS)
+    return () => clearTimeout(timer)
+  }, [above])
+
+  const answering = (answer: Answer): { isOff: boolean; onClick(): void } => ({
+    isOff: isBusy || armedBelow !== above,
+    onClick: () => act((api) => api.answer(approval, answer), CONFIRMATIONS[answer]),
+  })
+  return (
+    <article class="request" aria-label={`Request ${id}`}>
+      <div>
+        <h3>
+          {loop ? (
+            <a href={links.loop({ sessionId, name: loop })}>
+              {loop === 'default' ? 'A loop' : `The loop ${loop}`}
+            </a>
+          ) : origin === 'continuation' ? (
+            'A chain'
+          ) : (
+            'The agent'
+          )}{' '}
+          wants to run{' '}
+          <code>
+            <Visible text={tool} />
+          </code>
+        </h3>
+        <p class="meta">
+          <SessionLink sessionId={sessionId} />
+          <span>request {id}</span>
+          <span>
+            lapses <Countdown to={expiresAt} />
+          </span>
+        </p>
+      </div>
+      <Arguments input={input} />
+      <div class="actions">
+        <Button look="primary" icon="check" {...answering('approve')}>
+          Approve
+        </Button>
+        {loop && <Button {...answering('always')}>Always for this loop</Button>}
+        <Button {...answering('deny')}>Deny</Button>
+      </div>
+    </article>
+  )
+}
+
+/** Never cut short or folded: what is approved is what was shown. */
+function Arguments({ input }: { input: unknown }): VNode {
+  const named =
+    input && typeof input === 'object' && !Array.isArray(input) ? Object.entries(input) : []
+  const rows: [string, unknown][] = named.length > 0 ? named : [['arguments', input]]
+  return (
+    <dl class="arguments">
+      {rows.map(([name, value]) => {
+        const isText = typeof value === 'string' && value !== ''
+        return (
+          <Fragment key={name}>
+            <dt>
+              <Visible text={name} />
+            </dt>
+            <dd class={isText ? undefined : 'json'}>
+              <Visible text={isText ? value : JSON.stringify(value, null, 2)} />
+            </dd>
+          </Fragment>
+        )
+      })}
+    </dl>
+  )
+}

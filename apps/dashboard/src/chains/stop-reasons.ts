@@ -1,0 +1,51 @@
+import type { ChainLog } from '@loopgate/middleware/responses'
+import type { Standing } from '../ui/badge.tsx'
+import { sentence } from '../ui/format.ts'
+
+type Stop = Standing & { why?: string }
+
+const STOPS: Record<string, Stop> = {
+  running: { label: 'Running', tone: 'busy', why: 'The chain is still under way.' },
+  no_next_action: {
+    label: 'Finished',
+    tone: 'good',
+    why: 'The last reply stated no next step that the agent could take alone.',
+  },
+  no_progress: {
+    label: 'No progress',
+    tone: 'warn',
+    why: 'The same next step came twice in a row.',
+  },
+  budget_exhausted: {
+    label: 'Out of tokens',
+    tone: 'warn',
+    why: 'The session reached its daily token ceiling.',
+  },
+  max_continuations_reached: {
+    label: 'Limit reached',
+    tone: 'warn',
+    why: 'Work remained after the last allowed continuation. /outerloop max raises the limit.',
+  },
+  interrupted_by_user: {
+    label: 'Interrupted',
+    tone: 'calm',
+    why: 'A user wrote, or sent /stop.',
+  },
+  run_failed: {
+    label: 'Failed',
+    tone: 'bad',
+    why: 'A continuation failed, timed out or was cut off by a crash.',
+  },
+  enqueue_failed: { label: 'Refused', tone: 'bad', why: 'The host refused the next turn.' },
+  disabled: { label: 'Switched off', tone: 'calm', why: 'A user sent /outerloop off.' },
+  stale_expired: {
+    label: 'Expired',
+    tone: 'warn',
+    why: 'Its next step, or an approval, waited too long.',
+  },
+}
+
+export function stopOf({ stopReason }: ChainLog): Stop {
+  const [code = ''] = stopReason.split(':', 1)
+  return STOPS[code] ?? { label: sentence(code), tone: 'calm' }
+}

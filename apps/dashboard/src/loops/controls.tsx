@@ -1,0 +1,55 @@
+import type { LoopView } from '@loopgate/middleware/responses'
+import type { VNode } from 'preact'
+import { useState } from 'preact/hooks'
+import { useAction } from '../gateway/use-action.ts'
+import { Button } from '../ui/button.tsx'
+import { Dialog } from '../ui/dialog.tsx'
+import type { IconName } from '../ui/icon.tsx'
+import { isAwaitingApproval } from './standing.tsx'
+
+const CONFIRMATIONS = { pause: 'Loop paused.', resume: 'Loop resumed.', run: 'A tick is queued.' }
+
+export function Controls({ loop, isCompact }: { loop: LoopView; isCompact?: boolean }): VNode {
+  const { act, isBusy } = useAction()
+  const [isAsking, setAsking] = useState(false)
+  const control = (action: keyof typeof CONFIRMATIONS): Promise<void> =>
+    act((api) => api.control(loop, action), CONFIRMATIONS[action])
+
+  function button(icon: IconName, label: string, onClick: () => void): VNode {
+    const shared = { icon, isOff: isBusy, onClick }
+    if (isCompact) return <Button {...shared} look="quiet" label={label} />
+    return <Button {...shared}>{label}</Button>
+  }
+
+  function cancel(): void {
+    setAsking(false)
+    act((api) => api.cancel(loop), 'Loop canceled.')
+  }
+
+  return (
+    <div class="controls">
+      {loop.state === 'paused' && !isAwaitingApproval(loop)
+        ? button('resume', 'Resume', () => control('resume'))
+        : button('pause', 'Pause', () => control('pause'))}
+      {button('run', 'Run now', () => control('run'))}
+      {button('close', 'Cancel', () => setAsking(true))}
+      {isAsking && (
+        <Dialog title="Cancel this loop?" onClose={() => setAsking(false)}>
+          <p class="quote">
+            <span class="clamped">{loop.prompt}</span>
+          </p>
+          <p class="muted">
+            It ends for good in <bdi>{loop.sessionId}</bdi>, and a running tick is stopped. To hold
+            it for a while, pause it instead.
+          </p>
+          <footer>
+            <Button onClick={() => setAsking(false)}>Keep loop</Button>
+            <Button look="danger" onClick={cancel}>
+              Cancel loop
+            </Button>
+          </footer>
+        </Dialog>
+      )}
+    </div>
+  )
+}

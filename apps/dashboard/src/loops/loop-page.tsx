@@ -1,0 +1,143 @@
+import type { LoopView, Run } from '@loopgate/middleware/responses'
+import type { VNode } from 'preact'
+import { Approvals } from '../approvals/approvals.tsx'
+import type { LoopId } from '../gateway/api.ts'
+import { useLive } from '../gateway/use-live.ts'
+import { SessionLink } from '../sessions/session-link.tsx'
+import { Badge, outcomeOf } from '../ui/badge.tsx'
+import { count, duration, sentence, whole } from '../ui/format.ts'
+import { Pager, usePaging } from '../ui/pager.tsx'
+import { Empty, Fact, Heading, Missing, Panel, Progress } from '../ui/panel.tsx'
+import { Time } from '../ui/time.tsx'
+import { Controls } from './controls.tsx'
+import { hasEnded, NextTick, nextStartOf, State, Strip, scheduleOf } from './standing.tsx'
+
+const PAGE_SIZE = 25
+/** A start that is later than this is worth a mention. */
+const LATE_MS = 1000
+
+export function LoopPage(id: LoopId): VNode {
+  const found = useLive({
+    key: [id.sessionId, id.name],
+    load: async (api) => ({ loop: await api.loop(id) }),
+    isChangedBy: ({ sessionId }) => sessionId === id.sessionId,
+    changesAt: ({ loop }) => nextStartOf(loop ? [loop] : []),
+  })
+  if (!found.data) return <Progress of={found} />
+  const { loop } = found.data
+  if (!loop) return <Missing title="No such loop">This session has no loop of that name.</Missing>
+
+  const below = (
+    <p class="meta">
+      <SessionLink sessionId={loop.sessionId} />
+      <span>{scheduleOf(loop)}</span>
+    </p>
+  )
+  return (
+    <>
+      <Heading title={loop.name === 'default' ? 'Loop' : `Loop ${loop.name}`} below={below}>
+        {!hasEnded(loop) && <Controls loop={loop} />}
+      </Heading>
+      <Progress of={found} />
+      <Approvals sessionId={loop.sessionId} />
+      <Summary loop={loop} />
+      <History key={loop.createdAt} loop={loop} />
+    </>
+  )
+}
+
+function Summary({ loop }: { loop: LoopView }): VNode {
+  return (
+    <section class="card" aria-label="Summary">
+      <p class="prompt prose" dir="auto">
+        {loop.prompt}
+      </p>
+      <dl class="facts">
+        <Fact title="State">
+          <State loop={loop} />
+        </Fact>
+        <Fact title="Next tick">
+          <NextTick loop={loop} />
+        </Fact>
+        <Fact title="Ticks">{whole(loop.ticks)}</Fact>
+        <Fact title="Tokens">
+          {whole(loop.tokens)}
+          {loop.tokensEstimated && ', estimated'}
+        </Fact>
+        <Fact title="Limit">{sentence(loop.limit)}</Fact>
+        <Fact title="Started">
+          <Time at={loop.createdAt} />
+        </Fact>
+        <Fact title="Recent ticks">
+          <Strip loop={loop} />
+        </Fact>
+        {loop.savedTicks > 0 && (
+          <Fact title="Saved">
+            About {count(loop.savedTokens, 'token')} in {count(loop.savedTicks, 'tick')}
+          </Fact>
+        )}
+      </dl>
+    </section>
+  )
+}
+
+function History({ loop }: { loop: LoopView }): VNode {
+  const paging = usePaging('ticks')
+  const { cursor } = paging
+  const page = useLive({
+    key: [cursor],
+    load: (api) => api.history(loop, { cursor, limit: PAGE_SIZE }),
+    isChangedBy: ({ type, sessionId }) => !cursor && type === 'run' && sessionId === loop.sessionId,
+  })
+  const runs = page.data?.runs
+  return (
+    <Panel title="History">
+      <Progress of={page} />
+      {runs?.length === 0 && <Empty icon="loop" title="No ticks to show yet" />}
+      {runs && runs.length > 0 && (
+        <table class="rows ticks" aria-busy={page.isBehind}>
+          <thead>
+            <tr>
+              <th>Tick</th>
+              <th>Started</th>
+              <th>Outcome</th>
+              <th>Summary</th>
+              <th class="number">Took</th>
+              <th class="number">Tokens</th>
+            </tr>
+          </thead>
+          <tbody>
+            {runs.map((run) => (
+              <Tick key={run.turnId} run={run} />
+            ))}
+          </tbody>
+        </table>
+      )}
+      <Pager name="ticks" paging={paging} page={page} isNewestFirst />
+    </Panel>
+  )
+}
+
+function Tick({ run }: { run: Run }): VNode {
+  const { lateMs = 0 } = run
+  return (
+    <tr>
+      <td class="n muted">{run.n === undefined ? '–' : `#${run.n}`}</td>
+      <td class="when">
+        <Time at={run.startedAt} />
+        {lateMs > LATE_MS && <p class="hint">{duration(lateMs)} late</p>}
+      </td>
+      <td class="outcome">
+        <Badge {...outcomeOf(run.outcome)} />
+      </td>
+      <td class="summary prose" title={run.rule && `Read by the rule ${run.rule}`}>
+        {run.summary}
+      </td>
+      <td class="number took">{duration(run.durationMs)}</td>
+      <td class="number cost tokens">
+        {run.estimated && '~'}
+        {whole(run.tokens)}
+      </td>
+    </tr>
+  )
+}

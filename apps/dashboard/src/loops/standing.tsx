@@ -1,0 +1,65 @@
+import type { LoopView } from '@loopgate/middleware/responses'
+import type { VNode } from 'preact'
+import { Badge, outcomeOf, type Standing } from '../ui/badge.tsx'
+import { sentence } from '../ui/format.ts'
+import { Countdown } from '../ui/time.tsx'
+
+const STRIP_LENGTH = 20
+
+const STATES: Record<LoopView['state'], Standing> = {
+  scheduled: { label: 'Scheduled', tone: 'good' },
+  running: { label: 'Running', tone: 'busy' },
+  paused: { label: 'Paused', tone: 'warn' },
+  overridden: { label: 'Replaced', tone: 'calm' },
+  terminated: { label: 'Ended', tone: 'calm' },
+}
+
+export function hasEnded({ state }: LoopView): boolean {
+  return state === 'terminated' || state === 'overridden'
+}
+
+export function isAwaitingApproval({ reason }: LoopView): boolean {
+  return reason === 'awaiting_approval'
+}
+
+/** The start of a tick has no event, so a view looks again when the first is due. */
+export function nextStartOf(loops: LoopView[]): number {
+  const times = loops.map(({ state, nextRunAt }) =>
+    state === 'scheduled' && nextRunAt ? Date.parse(nextRunAt) : Infinity,
+  )
+  return Math.min(...times)
+}
+
+export function scheduleOf({ interval, cron, timezone }: LoopView): string {
+  if (cron) return `cron ${cron} (${timezone})`
+  return interval === 'auto' ? 'self-paced' : `every ${interval}`
+}
+
+export function State({ loop }: { loop: LoopView }): VNode {
+  // The engine's words for this one give chat commands, and here there are buttons.
+  const why = isAwaitingApproval(loop) ? 'waits for your approval' : (loop.detail ?? loop.reason)
+  return (
+    <>
+      <Badge {...STATES[loop.state]} />
+      {why && <p class="reason">{sentence(why)}</p>}
+    </>
+  )
+}
+
+export function NextTick({ loop: { nextRunAt } }: { loop: LoopView }): VNode {
+  return nextRunAt ? <Countdown to={nextRunAt} /> : <span class="muted none">–</span>
+}
+
+/** Outcomes differ in height as well as in colour. The newest is on the right. */
+export function Strip({ loop }: { loop: LoopView }): VNode {
+  const ticks = loop.recent.slice(-STRIP_LENGTH).map(outcomeOf)
+  const names = ticks.map(({ label }) => label).join(', ')
+  const slots = [...Array<undefined>(STRIP_LENGTH - ticks.length), ...ticks]
+  return (
+    <span class="strip" role="img" aria-label={`Recent ticks: ${names || 'none yet'}`}>
+      {slots.map((tick, place) => (
+        <i key={place} class={tick?.tone} title={tick?.label} />
+      ))}
+    </span>
+  )
+}

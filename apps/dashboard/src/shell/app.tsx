@@ -1,0 +1,53 @@
+import type { VNode } from 'preact'
+import { useEffect, useState } from 'preact/hooks'
+import { Toasts } from '../ui/toasts.tsx'
+import { Shell } from './shell.tsx'
+import { SignIn } from './sign-in.tsx'
+import { recall, store } from './storage.ts'
+import { problemWith, takeLinkToken } from './token.ts'
+
+const REFUSED = 'The gateway no longer accepts the saved token. Sign in again.'
+
+interface Access {
+  token?: string
+  problem?: string
+  isChecking?: boolean
+}
+
+export function App({ linkToken }: { linkToken?: string }): VNode | null {
+  const [access, setAccess] = useState<Access>(() =>
+    linkToken === undefined ? { token: recall('loopgate.token') } : { isChecking: true },
+  )
+
+  /** Only a token that works is saved, so a link from another site cannot displace a good one. */
+  async function signIn(token: string): Promise<void> {
+    const problem = await problemWith(token)
+    if (!problem) store('loopgate.token', token)
+    setAccess(problem ? { token: recall('loopgate.token'), problem } : { token })
+  }
+
+  function signOut(problem?: string): void {
+    store('loopgate.token', undefined)
+    setAccess({ problem })
+  }
+
+  useEffect(() => {
+    if (linkToken !== undefined) signIn(linkToken)
+    // A link opened in a tab that already shows the page loads nothing.
+    addEventListener('hashchange', () => {
+      const token = takeLinkToken()
+      if (token !== undefined) signIn(token)
+    })
+    addEventListener('storage', ({ key }) => {
+      if (key !== 'loopgate.theme') setAccess({ token: recall('loopgate.token') })
+    })
+  }, [])
+
+  if (access.isChecking) return null
+  if (!access.token) return <SignIn problem={access.problem} onSubmit={signIn} />
+  return (
+    <Toasts key={access.token}>
+      <Shell token={access.token} onRefused={() => signOut(REFUSED)} onSignOut={() => signOut()} />
+    </Toasts>
+  )
+}

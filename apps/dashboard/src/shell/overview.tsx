@@ -1,0 +1,20 @@
+import type { VNode } from 'preact'
+import { Approvals } from '../approvals/approvals.tsx'
+import { LoopList } from '../loops/loop-list.tsx'
+import { NewLoopButton } from '../loops/new-loop.tsx'
+import { Heading } from '../ui/panel.tsx'
+import { Usage } from '../usage/usage.tsx'
+import { HOME_SESSION } from './routes.ts'
+
+export function Overview(): VNode {
+  return (
+    <>
+      <Heading title="Overview">
+        <NewLoopButton sessionId={HOME_SESSION} look="primary" />
+      </Heading>
+      <Approvals />
+      <Usage />
+      <LoopList />
+    </>
+  )
+}

@@ -1,0 +1,118 @@
+import type { VNode } from 'preact'
+import { useEffect, useMemo, useRef, useState } from 'preact/hooks'
+import { ChainView } from '../chains/chain-view.tsx'
+import { ChainsView } from '../chains/chains-view.tsx'
+import { Api } from '../gateway/api.ts'
+import { GatewayContext } from '../gateway/context.ts'
+import { type Connection, Feed } from '../gateway/feed.ts'
+import { LoopPage } from '../loops/loop-page.tsx'
+import { SessionView } from '../sessions/session-view.tsx'
+import { Button } from '../ui/button.tsx'
+import { Icon } from '../ui/icon.tsx'
+import { Missing } from '../ui/panel.tsx'
+import { Overview } from './overview.tsx'
+import { HOME_SESSION, links, type Route, useRoute } from './routes.ts'
+import { ThemeButton } from './theme.tsx'
+
+const TABS = [
+  { label: 'Overview', href: links.overview, views: ['', 'loop'] },
+  { label: 'Chains', href: links.chains, views: ['chains', 'chain'] },
+  { label: 'Chat', href: links.session(HOME_SESSION), views: ['session'] },
+]
+const CONNECTION_LABELS = { connecting: 'Connecting', live: 'Live', lost: 'Offline' }
+
+interface Props {
+  token: string
+  onRefused(): void
+  onSignOut(): void
+}
+
+export function Shell({ token, onRefused, onSignOut }: Props): VNode {
+  const gateway = useMemo(() => {
+    const api = new Api(token, onRefused)
+    return { api, feed: new Feed(api) }
+  }, [token])
+  const connection = useConnection(gateway.feed)
+  const route = useRoute()
+  const place = JSON.stringify(route)
+  const main = useRef<HTMLElement>(null)
+
+  // As after a page load, the keyboard and a screen reader go on from the top of the new view.
+  useEffect(() => {
+    scrollTo(0, 0)
+    main.current?.focus({ preventScroll: true })
+  }, [place])
+
+  return (
+    <GatewayContext.Provider value={gateway}>
+      <header class="top">
+        <div class="top-bar">
+          <a class="brand" href={links.overview} aria-label="Loopgate">
+            <img src="icon.svg" alt="" width={26} height={26} />
+            <span>Loopgate</span>
+          </a>
+          <nav aria-label="Main">
+            {TABS.map(({ label, href, views }) => (
+              <a key={href} href={href} aria-current={views.includes(route.view) && 'page'}>
+                {label}
+              </a>
+            ))}
+          </nav>
+          <span class={`connection ${connection}`} role="status">
+            <span>{CONNECTION_LABELS[connection]}</span>
+          </span>
+          <ThemeButton />
+          <Button look="quiet" icon="signOut" label="Sign out" onClick={onSignOut} />
+        </div>
+        {connection === 'lost' && (
+          <p class="lost-banner" role="alert">
+            <Icon name="warning" />
+            <span>
+              <strong>Connection lost.</strong> What you see may be out of date. Reconnecting…
+            </span>
+          </p>
+        )}
+      </header>
+      <main ref={main} tabIndex={-1} class="view" data-connection={connection}>
+        <View key={place} {...route} />
+      </main>
+    </GatewayContext.Provider>
+  )
+}
+
+function View({ view, sessionId, item }: Route): VNode {
+  switch (view) {
+    case '':
+      return <Overview />
+    case 'loop':
+      return <LoopPage sessionId={sessionId} name={item || 'default'} />
+    case 'chains':
+      return <ChainsView />
+    case 'chain':
+      return <ChainView sessionId={sessionId} chainId={item} />
+    case 'session':
+      return <SessionView sessionId={sessionId} />
+    default:
+      return <Missing title="No such page">Check the address.</Missing>
+  }
+}
+
+/** A hidden tab hangs up: a browser has six connections to a host, for all of its tabs together. */
+function useConnection(feed: Feed): Connection {
+  const [connection, setConnection] = useState<Connection>('connecting')
+  useEffect(() => {
+    let following: AbortController | undefined
+    function followIfVisible(): void {
+      following?.abort()
+      following = new AbortController()
+      if (!document.hidden) feed.follow(setConnection, following.signal)
+    }
+    followIfVisible()
+    document.addEventListener('visibilitychange', followIfVisible)
+    return () => {
+      document.removeEventListener('visibilitychange', followIfVisible)
+      following?.abort()
+    }
+  }, [feed])
+  return connection
+}

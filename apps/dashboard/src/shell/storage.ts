@@ -1,0 +1,18 @@
+export type Stored = 'loopgate.token' | 'loopgate.theme'
+
+// A browser that blocks site data throws on any use of storage. The page then works until a reload.
+
+export function recall(name: Stored): string | undefined {
+  try {
+    return localStorage.getItem(name) ?? undefined
+  } catch {
+    return undefined
+  }
+}
+
+export function store(name: Stored, value: string | undefined): void {
+  try {
+    if (value === undefined) localStorage.removeItem(name)
+    else localStorage.setItem(name, value)
+  } catch {}
+}

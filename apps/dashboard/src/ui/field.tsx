@@ -1,0 +1,32 @@
+import type { VNode } from 'preact'
+import { useId } from 'preact/hooks'
+
+interface Props {
+  label: string
+  name: string
+  hint?: string
+  type?: 'text' | 'password' | 'number' | 'checkbox' | 'lines'
+  required?: boolean
+  placeholder?: string
+  defaultValue?: string
+}
+
+export function Field({ label, hint, type = 'text', ...given }: Props): VNode {
+  const id = useId()
+  const shared = { ...given, id, 'aria-describedby': hint && `${id}-hint` }
+  return (
+    <div class={`field ${type}`}>
+      <label for={id}>{label}</label>
+      {type === 'lines' ? (
+        <textarea {...shared} rows={3} />
+      ) : (
+        <input {...shared} type={type as 'text'} autocapitalize="off" spellcheck={false} />
+      )}
+      {hint && (
+        <p class="hint" id={`${id}-hint`}>
+          {hint}
+        </p>
+      )}
+    </div>
+  )
+}

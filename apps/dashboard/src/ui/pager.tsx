@@ -1,0 +1,44 @@
+import type { VNode } from 'preact'
+import type { Live } from '../gateway/use-live.ts'
+import { useHistoryState } from '../shell/routes.ts'
+import { Button } from './button.tsx'
+
+export interface Paging {
+  cursor?: string
+  /** The cursors that led here; empty on the first page. */
+  trail: string[]
+  setTrail(trail: string[]): void
+}
+
+export function usePaging(name: string): Paging {
+  const [trail, setTrail] = useHistoryState<string[]>(`${name}Pages`, [])
+  return { cursor: trail.at(-1), trail, setTrail }
+}
+
+interface Props {
+  /** What is paged, in the plural. */
+  name: string
+  paging: Paging
+  page: Live<{ next: string | null }>
+  isNewestFirst?: boolean
+}
+
+export function Pager({ name, paging, page, isNewestFirst }: Props): VNode | null {
+  const { trail, setTrail } = paging
+  const next = page.data?.next
+  if (!next && trail.length === 0) return null
+  return (
+    <nav class="pager" aria-label={`Pages of ${name}`}>
+      <span class="muted">Page {trail.length + 1}</span>
+      {trail.length > 1 && (
+        <Button onClick={() => setTrail([])}>{isNewestFirst ? 'Newest' : 'First'}</Button>
+      )}
+      <Button isOff={trail.length === 0} onClick={() => setTrail(trail.slice(0, -1))}>
+        {isNewestFirst ? 'Newer' : 'Previous'}
+      </Button>
+      <Button isOff={!next || page.isBehind} onClick={() => next && setTrail([...trail, next])}>
+        {isNewestFirst ? 'Older' : 'Next'}
+      </Button>
+    </nav>
+  )
+}
