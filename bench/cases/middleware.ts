@@ -6,8 +6,6 @@ import type { Row } from '../row.ts'
 
 const SERVER = fileURLToPath(new URL('../middleware-server.ts', import.meta.url))
 const CONNECTIONS = 16
-/** The engine reads the store for the first request of each, which falls in the warm-up. */
-const CONVERSATIONS = 200
 const WARM_UP_ROUNDS = 10
 const ROUNDS = 31
 const ROUND_MS = 200
@@ -27,7 +25,7 @@ let sent = 0
 function post(url: string): Promise<void> {
   const headers = {
     'content-type': 'application/json',
-    'x-session-id': `chat-${sent++ % CONVERSATIONS}`,
+    'x-session-id': `chat-${sent++}`,
   }
   return new Promise((resolve, reject) => {
     request(url, { method: 'POST', agent, headers }, (response) => {
@@ -77,7 +75,7 @@ export async function run(): Promise<Row[]> {
     return [
       {
         figure:
-          'Requests a second that a forwarding route keeps with the middleware (10 KB body, 200 conversations)',
+          'Requests a second that a forwarding route keeps with the middleware (10 KB body, each in a new conversation)',
         measured: `${(kept * 100).toFixed(0)}% (${rate('mounted')} against ${rate('bare')})`,
         target: 'at least 80%',
         met: kept >= 0.8,

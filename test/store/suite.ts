@@ -159,6 +159,7 @@ export function storeSuite(freshUrl: () => Promise<string>) {
       await list({ search: '署' }),
     ]).toEqual([['b'], ['a'], ['é']])
     expect(await list({ list: 'approvals' })).toEqual([])
+    expect(await store.sessionIds('B', 2)).toEqual(['a', 'a:1'])
     await write(store, { listings: [{ list: 'loops', sessionId: 'a', search: null }] })
     expect(await list({ limit: 2 })).toEqual(['B', 'a:1'])
   })

@@ -8,7 +8,7 @@ import { bindTools } from '../loops/bind-tools.ts'
 import type { Runtime } from '../runtime.ts'
 import { attend, userWrote } from '../sessions/attendance.ts'
 import { resetSession, stopSession } from '../sessions/interrupt.ts'
-import { valueKey } from '../sessions/session.ts'
+import { parseValue, valueKey } from '../sessions/session.ts'
 import { outerLoopOf, type Step } from '../sessions/step.ts'
 import { checkId, clip } from '../text.ts'
 import { conclude } from '../turns/settle.ts'
@@ -26,7 +26,7 @@ export async function guidanceFor(
   agentId: string,
 ): Promise<string | undefined> {
   const key = valueKey.outerLoop(checkId(agentId, 'agent id'))
-  const { enabled } = outerLoopOf((await store.readValues([key])).get(key), rules)
+  const { enabled } = outerLoopOf(parseValue((await store.readValues([key])).get(key)), rules)
   return enabled ? OUTER_LOOP_GUIDANCE : undefined
 }
 

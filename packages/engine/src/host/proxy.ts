@@ -4,18 +4,16 @@ import { commandName } from '../commands/parse/index.ts'
 import { takeUnseen } from '../delivery/outbox.ts'
 import type { Runtime } from '../runtime.ts'
 import { noteHosts } from '../sessions/attendance.ts'
-import { look } from '../sessions/look.ts'
 import { replaceHistory } from '../turns/history.ts'
 import { asCause } from '../turns/tracing.ts'
+import { Engagement } from './engagement.ts'
 import type { ChatProxy } from './host.ts'
-import { guidanceFor } from './hosted.ts'
 import { beginProxied, entriesOf } from './proxied-turn.ts'
 
-const MOST_IDLE_REMEMBERED = 10_000
-
 export function proxyOf(runtime: Runtime, inbox: Inbox): ChatProxy {
+  const engagement = new Engagement(runtime)
   return {
-    isEngaged: engagement(runtime),
+    isEngaged: (sessionId) => engagement.has(sessionId),
     begin: (inbound, signal) => beginProxied(runtime, inbound, signal),
     async command(raw, conversation) {
       if (!commandName(raw.text)) return undefined
@@ -40,29 +38,5 @@ export function proxyOf(runtime: Runtime, inbox: Inbox): ChatProxy {
         }),
       )
     },
-  }
-}
-
-/** Most requests are in sessions that have nothing to do with loops, so that answer is remembered. */
-function engagement(runtime: Runtime): (sessionId: string) => Promise<boolean> {
-  const idle = new Map<string, object>()
-  const CONFIRMED = {}
-  runtime.bell.on(undefined, (sessionId) =>
-    sessionId === undefined ? idle.clear() : idle.delete(sessionId),
-  )
-  return async (sessionId) => {
-    if (idle.get(sessionId) === CONFIRMED) return false
-    // A commit during the read removes this mark.
-    const reading = {}
-    if (idle.size >= MOST_IDLE_REMEMBERED) idle.clear()
-    idle.set(sessionId, reading)
-    const session = (await look(runtime, sessionId))?.session
-    const isEngaged =
-      Boolean(session?.loops[0] ?? session?.unseen?.items[0] ?? session?.running) ||
-      (await guidanceFor(runtime, session?.agentId ?? sessionId)) !== undefined
-    // News of another worker's commit may come later than its client's next request.
-    if (!isEngaged && !runtime.store.shared && idle.get(sessionId) === reading)
-      idle.set(sessionId, CONFIRMED)
-    return isEngaged
   }
 }

@@ -35,7 +35,7 @@ export function viewOf(sight: Sight, loop: Loop): LoopView {
     savedTicks: loop.savedTicks ?? 0,
     savedTokens: loop.savedTokens ?? 0,
     limit: limitOf(loop, sight.rules),
-    recent: loop.recent,
+    recent: [...loop.recent],
   }
 }
 

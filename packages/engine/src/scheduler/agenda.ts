@@ -1,5 +1,7 @@
 import { HOUR, MINUTE } from '../clock.ts'
 import type { Horizon, SessionRow } from '../store/store.ts'
+import type { Origin } from '../turns/agent.ts'
+import { LANES } from '../turns/queue.ts'
 import type { Scan } from './round.ts'
 
 const WAKES_PER_ROUND = 500

@@ -28,7 +28,8 @@ export function noChanges(): Changes {
 export function addChanges(changes: Changes, { step, state, listed, wasDue }: Loaded): void {
   const { id: sessionId, session } = step
   const row = rowOf(sessionId, session)
-  if (wasDue || row.state !== state) changes.sessions.push(row)
+  // A session in which anything happened has a row, even if its state is still that of a new one.
+  if (wasDue || row.state !== state || step.journal.length > 0) changes.sessions.push(row)
   for (const entry of step.journal) changes.journal.push(entry)
   for (const write of step.writes) {
     // Sessions of one agent share a key: each writes the value that it has at the end.

@@ -40,7 +40,7 @@ export class Effects {
       // An agent's settings bear on all of its sessions.
       if (step.writes.some(({ key }) => key === valueKey.outerLoop(step.session.agentId)))
         bell.ring()
-      else if (step.journal.length > 0 || changed.has(step.id)) bell.ring(step.id)
+      if (step.journal.length > 0 || changed.has(step.id)) bell.ring(step.id)
     }
   }
 

@@ -4,7 +4,7 @@ import { LoopgateError, messageOf } from '../errors.ts'
 import { newSession, readSession, type Session, valueKey } from '../sessions/session.ts'
 import { Step, type World } from '../sessions/step.ts'
 import { upkeep } from '../sessions/upkeep.ts'
-import type { Changes, StoredSession, Transaction } from '../store/store.ts'
+import type { Changes, SessionRow, StoredSession, Transaction } from '../store/store.ts'
 import { beginProxiedTurn, startTurn } from '../turns/queue.ts'
 import { addChanges, type Loaded, listedAs, noChanges, withUniqueValues } from './changes.ts'
 
@@ -32,6 +32,14 @@ export interface Scan {
   turnsFrom: number
 }
 
+/** What earlier rounds found out. */
+export interface Known {
+  /** Sessions on which a rule throws, with the error. */
+  broken: Map<string, string>
+  /** Sessions as they were last stored, so that they need not be read. Only a sole writer can know that. */
+  warm: Map<string, { state: string; session: Session }>
+}
+
 export type Outcome = { value: unknown } | { error: unknown }
 
 /** A rule threw, so the round is void and must be run again without the cause. */
@@ -50,12 +58,19 @@ export class Round {
   readonly found = { wakes: 0, turns: 0 }
   readonly #loaded = new Map<string, Loaded>()
   readonly #world: World
-  readonly #broken: ReadonlyMap<string, string>
+  readonly #known: Known
 
-  /** `broken` names the sessions on which a rule is known to throw, with the error. */
-  constructor(world: World, broken: ReadonlyMap<string, string>) {
+  constructor(world: World, known: Known) {
     this.#world = world
-    this.#broken = broken
+    this.#known = known
+  }
+
+  /** After the commit: keeps the sessions with work in flight, whose next round is near. */
+  keepWarm(rows: SessionRow[]): void {
+    for (const { id, state, claimed } of rows) {
+      if (claimed) this.#known.warm.set(id, { state, session: this.#stepOf(id).session })
+      else this.#known.warm.delete(id)
+    }
   }
 
   get steps(): Step[] {
@@ -87,7 +102,13 @@ export class Round {
   async #lock(transaction: Transaction, wanted: string[]): Promise<void> {
     const ids = [...new Set(wanted)].filter((id) => !this.#loaded.has(id))
     if (ids.length === 0) return
-    for (const row of await transaction.lock(ids)) this.#load(row)
+    const cold: string[] = []
+    for (const id of ids) {
+      const warm = this.#known.warm.get(id)
+      if (warm) this.#add({ id, state: warm.state }, warm.session)
+      else cold.push(id)
+    }
+    if (cold.length > 0) for (const row of await transaction.lock(cold)) this.#load(row)
     const moved: string[] = []
     for (const id of ids) {
       const { movedTo } = (this.#loaded.get(id) ?? this.#create(id)).step.session
@@ -166,7 +187,7 @@ export class Round {
   }
 
   #load(row: StoredSession): Loaded {
-    const fault = this.#broken.get(row.id)
+    const fault = this.#known.broken.get(row.id)
     if (fault !== undefined) return this.#setAside(row, fault)
     try {
       return this.#add(row, readSession(row.state))

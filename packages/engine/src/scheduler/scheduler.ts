@@ -7,7 +7,7 @@ import { valueKey } from '../sessions/session.ts'
 import type { Step, World } from '../sessions/step.ts'
 import type { SessionRow, Store } from '../store/store.ts'
 import { Agenda } from './agenda.ts'
-import { type Operation, Round, RuleFault, type Scan } from './round.ts'
+import { type Known, type Operation, Round, RuleFault, type Scan } from './round.ts'
 
 export interface SchedulerParts {
   store: Store
@@ -41,7 +41,7 @@ const PROBE: Operation = { sessionId: '', apply: (step) => step.write(valueKey.p
 export class Scheduler {
   readonly #parts: SchedulerParts
   readonly #agenda = new Agenda()
-  readonly #broken = new Map<string, string>()
+  readonly #known: Known = { broken: new Map(), warm: new Map() }
   readonly #closed = new AbortController()
   #pending: Pending[] = []
   #pump: Promise<void> | undefined
@@ -178,7 +178,7 @@ export class Scheduler {
 
   async #commit(batch: Pending[], scan: Scan): Promise<void> {
     const world = this.#parts.world()
-    const round = new Round(world, this.#broken)
+    const round = new Round(world, this.#known)
     const operations = batch.map(({ operation }) => operation)
     let rows: SessionRow[] = []
     try {
@@ -188,12 +188,15 @@ export class Scheduler {
         return changes
       })
     } catch (error) {
+      // The round has edited them.
+      this.#known.warm.clear()
       if (error instanceof RuleFault) return this.#isolate(error, batch)
       const refusal = this.#fail(error)
       for (const { reject } of batch) reject(refusal)
       return
     }
-    this.#broken.clear()
+    this.#known.broken.clear()
+    if (!this.#parts.store.shared) round.keepWarm(rows)
     if (this.#trouble && !this.#trouble.isResting) {
       this.#parts.logger.info({}, 'the store works again')
       this.#trouble = undefined
@@ -216,10 +219,10 @@ export class Scheduler {
     const sessionId = typeof culprit === 'string' ? culprit : culprit.sessionId
     this.#parts.logger.error({ sessionId, err: cause }, 'a rule failed')
     const isHopeless = ({ operation }: Pending): boolean =>
-      operation === culprit || (operation.sessionId === culprit && this.#broken.has(culprit))
+      operation === culprit || (operation.sessionId === culprit && this.#known.broken.has(culprit))
     for (const pending of batch) if (isHopeless(pending)) pending.reject(cause)
     this.#pending = [...batch.filter((pending) => !isHopeless(pending)), ...this.#pending]
-    if (typeof culprit === 'string') this.#broken.set(culprit, message)
+    if (typeof culprit === 'string') this.#known.broken.set(culprit, message)
   }
 
   /** Rests from due work for a while. A commit that failed may still have happened, so claims are checked after. */

@@ -20,7 +20,8 @@ export function hostsIn(text: string): string[] {
 function hostOf(word: string): string | undefined {
   let end = word.length
   while (end > 0 && '.:!?'.includes(word.charAt(end - 1))) end -= 1
-  const scheme = word.search(/https?:\/\//i)
+  // An address inside another one's path or query is not named.
+  const scheme = BARE_HOST.test(word) ? -1 : word.search(/https?:\/\//i)
   const address = word.slice(Math.max(scheme, 0), end).replace(/^\[([^\]:]*)\]$/, '$1')
   if (scheme < 0 && !BARE_HOST.test(address)) return undefined
   const url = scheme < 0 ? `http://${address}` : address.replace(/(\/\/[^[\]]*)\]$/, '$1')

@@ -16,6 +16,8 @@ export interface Store {
   /** One query for all that the timer needs. */
   horizon(): Promise<Horizon>
   readSessions(ids: string[]): Promise<StoredSession[]>
+  /** Ids in byte order, from the first one above `after`. */
+  sessionIds(after: string, limit: number): Promise<string[]>
   /** Sessions on a list, by id in byte order, from `from` on. `search` is a plain lower-case substring. */
   listSessions(query: ListQuery): Promise<StoredSession[]>
   /** The ids of the sessions in which a worker holds a claim. It may scan: it is asked rarely. */

@@ -95,6 +95,11 @@ class LibsqlStore implements Store {
       order by session_id limit ${limit}`)
   }
 
+  async sessionIds(after: string, limit: number): Promise<string[]> {
+    const query = sql`select id from ${sessions} where id > ${after} order by id limit ${limit}`
+    return (await this.#rows<[string]>(sql`id`, query)).flat()
+  }
+
   async claimedSessions(): Promise<string[]> {
     return (
       await this.#rows<[string]>(sql`id`, sql`select id from ${sessions} where claimed`)

@@ -116,6 +116,11 @@ class PostgresStore implements Store {
     )
   }
 
+  async sessionIds(after: string, limit: number): Promise<string[]> {
+    const query = this.#db.select({ id: sessions.id }).from(sessions).where(gt(sessions.id, after))
+    return (await guard(query.orderBy(sessions.id).limit(limit))).map(({ id }) => id)
+  }
+
   async claimedSessions(): Promise<string[]> {
     const rows = await guard(
       this.#db.select({ id: sessions.id }).from(sessions).where(eq(sessions.claimed, true)),
