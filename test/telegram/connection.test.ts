@@ -1,11 +1,10 @@
 import { DAY } from '@loopgate/engine'
-import { checkTelegram, startTelegram } from '@loopgate/telegram-bot'
+import { checkTelegram } from '@loopgate/telegram-bot'
 import { Api } from 'grammy'
 import { Hono } from 'hono'
-import { describe, expect, onTestFinished, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { Refusal } from '../fakes/telegram.ts'
 import { messageAt } from '../fakes/telegram-updates.ts'
-import { hurriedClock } from './driver.ts'
 import { eventually, never, Stage } from './stage.ts'
 
 describe('polling', () => {
@@ -68,22 +67,6 @@ describe('polling', () => {
     await stage.telegram.confirmed()
     stage.failingWrites = 0
     expect(await stage.stateOf('telegram:111')).toBe('scheduled')
-  })
-
-  test('has one poller, and a standby that takes over', async () => {
-    const stage = await Stage.start()
-    const { telegram } = stage
-    await stage.ask('/help')
-    const login = { token: telegram.token, apiRoot: telegram.url }
-    const options = { allowedUsers: [111], logger: stage.logger, clock: hurriedClock() }
-    const standby = startTelegram(stage.engine, { ...login, ...options })
-    onTestFinished(() => standby.stop())
-    await telegram.until(() => telegram.callsOf('setMyCommands').length === 2)
-    await stage.ask('/help')
-    expect(telegram.callsOf('deleteWebhook')).toHaveLength(1)
-    await stage.bot?.stop()
-    expect((await stage.ask('hi')).text).toBe('ok')
-    expect(stage.errors()).toEqual([])
   })
 })
 

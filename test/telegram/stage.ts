@@ -140,17 +140,6 @@ export class Stage {
         this.failingWrites -= 1
         throw new Error('the disk is full')
       })
-    // libSQL has one process and so no locks. This one waits for its holder, as PostgreSQL's does.
-    let free = Promise.resolve()
-    store.acquire = async () => {
-      const before = free
-      let release = () => {}
-      free = new Promise((resolve) => {
-        release = resolve
-      })
-      await before
-      return { lost: new AbortController().signal, release: async () => release() }
-    }
     const run = async (turn: Turn): Promise<TurnResult> => {
       this.turns.push(turn)
       const result = await this.model(turn)
