@@ -13,6 +13,7 @@ import { recordsOf } from './events/records.ts'
 import { hostOf } from './host/hosted.ts'
 import { proxyOf } from './host/proxy.ts'
 import { consoleLogger } from './logger.ts'
+import { ClockWatch } from './loops/clock-watch.ts'
 import { loopsOf } from './loops/service.ts'
 import { withDefaults } from './rules.ts'
 import type { Runtime } from './runtime.ts'
@@ -26,7 +27,8 @@ const ROWS_PER_PRUNE = 1000
 const USUAL_GRACE = 5 * SECOND
 
 export function createEngine(options: EngineOptions): Engine {
-  const { store, agent, clock = systemClock, logger = consoleLogger } = options
+  const { store, agent, logger = consoleLogger } = options
+  const clock = new ClockWatch(options.clock ?? systemClock)
   const rules = withDefaults(options.rules)
   const channels = new Map<string, Channel>()
   const [stopping, stopped] = [new AbortController(), new AbortController()]
@@ -82,6 +84,7 @@ export function createEngine(options: EngineOptions): Engine {
 
   async function start(): Promise<void> {
     await store.join(peerOf(runtime))
+    await clock.start(runtime)
     await scheduler.start()
     markStarted()
   }

@@ -1,7 +1,8 @@
 import { claimLogs } from '../chains/stop.ts'
-import { claimDelivery, transcribe } from '../delivery/outbox.ts'
+import { claimDelivery } from '../delivery/outbox.ts'
 import { LoopgateError, messageOf } from '../errors.ts'
 import { newSession, readSession, type Session, valueKey } from '../sessions/session.ts'
+import { setSessionAside } from '../sessions/set-aside.ts'
 import { Step, type World } from '../sessions/step.ts'
 import { upkeep } from '../sessions/upkeep.ts'
 import type { Changes, SessionRow, StoredSession, Transaction } from '../store/store.ts'
@@ -200,14 +201,8 @@ export class Round {
   /** Keeps the row's text under a key of its own, and lets the session begin anew. */
   #setAside(row: StoredSession, cause: string): Loaded {
     const loaded = this.#add(row, newSession(row.id, this.#world.now))
-    const { step } = loaded
-    const keptAs = valueKey.unreadable(row.id, step.now)
     loaded.listed = undefined
-    step.write(keptAs, row.state)
-    step.log('error', 'an unreadable session was set aside', { cause, keptAs })
-    const text =
-      'The stored state of this session was unreadable and was set aside. Its loops have stopped: start them again with /loop'
-    transcribe(step, { role: 'notice', origin: 'loop', text })
+    setSessionAside(loaded.step, row.state, cause)
     return loaded
   }
 

@@ -20,6 +20,8 @@ export interface Session {
   /** Set on a session that was re-keyed, so that work in flight can follow it. */
   movedTo?: string
   attendedAt: number
+  /** The latest time, to the minute, at which a rule saw it. */
+  seenAt?: number
   namedHosts?: string[]
   loops: Loop[]
   /** The last loop of each recent name, oldest first. */
@@ -62,6 +64,7 @@ export function newSession(id: string, now: number): Session {
     agentId: id,
     historyId: shortId(),
     attendedAt: now,
+    seenAt: now,
     loops: [],
     ended: [],
     queue: [],
@@ -87,6 +90,15 @@ export function readSession(state: string): Session {
   return session
 }
 
+/** Undefined for a stored value that is missing or unreadable. */
+export function parseValue<T>(stored: string | null | undefined): T | undefined {
+  try {
+    return stored == null ? undefined : JSON.parse(stored)
+  } catch {
+    return undefined
+  }
+}
+
 export const valueKey = {
   history: (historyId: string): string => `history:${historyId}`,
   /** A waiting message's text, or a parked turn's state. */
@@ -94,7 +106,9 @@ export const valueKey = {
   outerLoop: (agentId: string): string => `outer-loop:${agentId}`,
   receipt: (sessionId: string, key: string): string =>
     `receipt:${JSON.stringify([sessionId, key])}`,
-  unreadable: (sessionId: string, at: number): string => `unreadable:${at}:${sessionId}`,
+  /** `name` is a session's id or a value's key. */
+  unreadable: (name: string, at: number): string => `unreadable:${at}:${name}`,
   probe: 'probe',
+  latestTime: 'latest-time',
   copyCursor: (name: string): string => `copy-cursor:${name}`,
 }

@@ -5,7 +5,7 @@ import type { OuterLoopSettings, Rules } from '../rules.ts'
 import type { JournalEntry } from '../store/store.ts'
 import type { Agent } from '../turns/agent.ts'
 import type { TurnJob } from '../turns/turn.ts'
-import { type Session, valueKey } from './session.ts'
+import { parseValue, type Session, valueKey } from './session.ts'
 
 /** What the rules may know besides the session. */
 export interface World {
@@ -61,9 +61,22 @@ export class Step {
     this.journal.push({ sessionId: this.id, topic, at: this.now, data: JSON.stringify(event) })
   }
 
+  /** An unreadable value is set aside, and counts as missing. */
   read<T>(key: string): T | undefined {
-    const value = this.world.values.get(key)
-    return value == null ? undefined : JSON.parse(value)
+    const stored = this.world.values.get(key)
+    const value = parseValue<T>(stored)
+    if (stored != null && value === undefined) {
+      this.setAside('value', key, stored, 'it is not JSON')
+      this.write(key, undefined)
+    }
+    return value
+  }
+
+  /** Keeps a row's text under a key of its own, for the operator. */
+  setAside(kind: 'session' | 'value', name: string, text: string, cause: string): void {
+    const keptAs = valueKey.unreadable(name, this.now)
+    this.write(keptAs, text)
+    this.log('error', `an unreadable ${kind} was set aside`, { cause, keptAs })
   }
 
   /** `undefined` deletes. A value that `expires` is kept for the retention period. */
@@ -78,11 +91,11 @@ export class Step {
   }
 
   get outerLoop(): OuterLoopSettings {
-    return outerLoopOf(this.world.values.get(valueKey.outerLoop(this.session.agentId)), this.rules)
+    return outerLoopOf(this.read(valueKey.outerLoop(this.session.agentId)), this.rules)
   }
 }
 
 /** Only what a command set is stored, so that the rest follows the configured defaults. */
-export function outerLoopOf(stored: string | null | undefined, rules: Rules): OuterLoopSettings {
-  return stored == null ? rules.outerLoop : { ...rules.outerLoop, ...JSON.parse(stored) }
+export function outerLoopOf(stored: object | undefined, rules: Rules): OuterLoopSettings {
+  return stored ? { ...rules.outerLoop, ...stored } : rules.outerLoop
 }

@@ -2,6 +2,7 @@ import { lapseOldRequests } from '../approvals/approval.ts'
 import { lapsesAt } from '../approvals/waiting.ts'
 import { chainStaleAt, enforceChainBounds } from '../chains/continue.ts'
 import { deliveryDueAt } from '../delivery/outbox.ts'
+import { followClock } from '../loops/clock-back.ts'
 import { enforceLimits } from '../loops/lifecycle.ts'
 import { expiresAt } from '../loops/pace.ts'
 import { enforceCeiling } from '../spending/ceiling.ts'
@@ -13,6 +14,7 @@ import type { Step } from './step.ts'
 
 /** Applies the rules that time, tokens or settings set off. Repeating it changes nothing. */
 export function upkeep(step: Step): void {
+  followClock(step)
   lapseOldRequests(step)
   for (const loop of step.session.loops) enforceLimits(step, loop)
   enforceCeiling(step)

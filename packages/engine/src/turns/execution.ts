@@ -4,7 +4,7 @@ import type { Json } from '../json.ts'
 import { bindTools } from '../loops/bind-tools.ts'
 import { digestOf, type Watch } from '../loops/watch.ts'
 import type { Runtime } from '../runtime.ts'
-import { valueKey } from '../sessions/session.ts'
+import { parseValue, valueKey } from '../sessions/session.ts'
 import { estimateTokens } from '../spending/estimate.ts'
 import { clean } from '../text.ts'
 import type { Turn, Usage } from './agent.ts'
@@ -50,6 +50,8 @@ export class Execution {
   async #run(): Promise<Ending> {
     const { input, watch, turn: claim } = this.#job
     const stored = 'text' in input ? undefined : await this.#read<Json>(valueKey.turn(claim.id))
+    if (!('text' in input) && stored === undefined)
+      throw new Error('what was stored for it is unreadable')
     const turn =
       'approved' in input
         ? this.#turn('', { state: stored ?? null, approved: input.approved })
@@ -75,8 +77,13 @@ export class Execution {
   }
 
   async #read<T>(key: string): Promise<T | undefined> {
-    const value = (await this.#runtime.store.readValues([key])).get(key)
-    return value === undefined ? undefined : JSON.parse(value)
+    const { store, scheduler } = this.#runtime
+    const stored = (await store.readValues([key])).get(key)
+    const value = parseValue<T>(stored)
+    if (stored === undefined || value !== undefined) return value
+    // A rule's read sets it aside.
+    const { sessionId } = this.#job
+    return scheduler.submit({ sessionId, reads: [key], apply: (step) => step.read<T>(key) })
   }
 
   #turn(text: string, resume?: Turn['resume']): Turn {

@@ -168,7 +168,7 @@ class LibsqlStore implements Store {
     const [chains] = await this.#guard(() =>
       this.#db.batch([
         this.#db
-          .select({ data: journal.data })
+          .select({ data: sql<ArrayBuffer>`cast(data as blob)` })
           .from(journal)
           .where(and(expired, eq(journal.topic, 'chain'))),
         this.#db.delete(journal).where(expired),
@@ -177,7 +177,7 @@ class LibsqlStore implements Store {
           .where(sql`rowid in (select rowid from ${blobs} where at < ${before} limit ${limit})`),
       ]),
     )
-    return chains.map(({ data }) => data)
+    return chains.map(({ data }) => Buffer.from(data).toString())
   }
 
   async close(): Promise<void> {
@@ -199,9 +199,12 @@ class LibsqlStore implements Store {
   /** All rows as one JSON text: the client takes far longer to hand them over one by one. */
   async #rows<Row>(columns: SQL, query: SQL): Promise<Row[]> {
     const { rows } = await this.#guard(() =>
-      this.#db.run(sql`select json_group_array(json_array(${columns})) from (${query})`),
+      this.#db.run(
+        sql`select cast(json_group_array(json_array(${columns})) as blob) from (${query})`,
+      ),
     )
-    return JSON.parse(String(rows[0]?.[0]))
+    // As bytes: on a damaged text that is not UTF-8, the client aborts the process.
+    return JSON.parse(Buffer.from(rows[0]?.[0] as ArrayBuffer).toString())
   }
 
   async #guard<T>(query: () => Promise<T>): Promise<T> {
