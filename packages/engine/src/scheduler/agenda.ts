@@ -1,12 +1,12 @@
 import { HOUR, MINUTE } from '../clock.ts'
 import type { Horizon, SessionRow } from '../store/store.ts'
-import type { Origin } from '../turns/agent.ts'
-import { LANES } from '../turns/queue.ts'
+import { CONTINUATION_LANE } from '../turns/queue.ts'
 import type { Scan } from './round.ts'
 
 const WAKES_PER_ROUND = 500
-/** After this many user turns and continuations in a row, ticks get a round, so that none starves. */
+/** After this many turns in a row that are not ticks, one of the later lanes gets a round, so that none starves. */
 const URGENT_STREAK = 16
+const ALL_LANES = Number.MIN_SAFE_INTEGER
 const LOCKED_ROW_PAUSE = 100
 
 /**
@@ -20,6 +20,7 @@ export class Agenda {
   #wakeAt = Infinity
   #oldestAt = Infinity
   #urgentStreak = 0
+  #relievedLane = 0
   #emptyScanAt: number | undefined
   #pausedUntil = 0
 
@@ -45,7 +46,7 @@ export class Agenda {
     return {
       wakes: !isPaused && this.#wakeAt <= now ? WAKES_PER_ROUND : 0,
       turns: !isPaused && this.#turnAt <= now ? freePlaces : 0,
-      turnsFrom: this.#urgentStreak >= URGENT_STREAK ? 0 : Number.MIN_SAFE_INTEGER,
+      turnsFrom: this.#urgentStreak >= URGENT_STREAK ? this.#relievedLane : ALL_LANES,
     }
   }
 
@@ -56,9 +57,12 @@ export class Agenda {
     now: number,
   ): void {
     if (found.wakes < scan.wakes || found.turns < scan.turns) this.isStale = true
-    const wasWhole = scan.wakes + scan.turns > 0 && scan.turnsFrom < 0
+    const wasWhole = scan.wakes + scan.turns > 0 && scan.turnsFrom === ALL_LANES
     this.#emptyScanAt = wasWhole && rows.length === 0 ? now : undefined
-    if (scan.turns > 0 && scan.turnsFrom === 0) this.#urgentStreak = 0
+    if (scan.turns > 0 && scan.turnsFrom !== ALL_LANES) {
+      this.#urgentStreak = 0
+      this.#relievedLane = scan.turnsFrom === 0 ? CONTINUATION_LANE : 0
+    }
     if (rows.length > 0) this.#pausedUntil = 0
     for (const { turnAt, wakeAt } of rows) {
       this.#turnAt = Math.min(this.#turnAt, turnAt ?? Infinity)

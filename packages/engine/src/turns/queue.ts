@@ -12,7 +12,7 @@ import type { Purpose, RunningTurn, TurnJob, WaitingTurn } from './turn.ts'
 
 // One column orders all sessions: these offsets put users first, then continuations, then ticks.
 const USER_LANE = -2e15
-const CONTINUATION_LANE = -1e15
+export const CONTINUATION_LANE = -1e15
 
 export function checkRoom(session: Session): void {
   if (session.queue.length < limits.waitingMessages) return
