@@ -5,13 +5,28 @@ export interface Holder {
   begin?(): void
 }
 
+const ABORTS_REMEMBERED = 1000
+
 /** The claims that this process is working on. A stored claim of its own that is not here was lost. */
 export class Claims {
   readonly #holders = new Map<string, Holder>()
+  /** Another worker's abort can arrive before the answer to the commit that made the claim. */
+  readonly #abortedUnheld = new Set<string>()
   #onEmpty: (() => void)[] = []
 
   hold(id: string, holder: Holder): void {
     this.#holders.set(id, holder)
+    if (this.#abortedUnheld.delete(id)) holder.abort('aborted')
+  }
+
+  abort(id: string): void {
+    const holder = this.#holders.get(id)
+    if (holder) {
+      holder.abort('aborted')
+    } else if (this.#abortedUnheld.add(id).size > ABORTS_REMEMBERED) {
+      const [oldest = id] = this.#abortedUnheld
+      this.#abortedUnheld.delete(oldest)
+    }
   }
 
   get(id: string): Holder | undefined {

@@ -20,7 +20,7 @@ export async function recoveryOf({ store, claims }: Runtime): Promise<Operation[
 export function peerOf({ claims, scheduler, bell, logger }: Runtime): Peer {
   return {
     onNews({ abort = [], begin = [] }) {
-      for (const id of abort) claims.get(id)?.abort('aborted')
+      for (const id of abort) claims.abort(id)
       for (const id of begin) claims.get(id)?.begin?.()
       scheduler.lookAgain()
       bell.ring()
