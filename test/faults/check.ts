@@ -1,0 +1,158 @@
+import { type Debt, debtsOf, delayOf, RECOVERY_LIMIT } from './debts.ts'
+import { cancelOf, type Fault, type History, PERIOD, type Turn, ticksOf } from './history.ts'
+
+/** The model may hear of a new connection before it hears that the old one closed. */
+const CROSSING = 500
+/** A turn that was claimed just before a cancel or a freeze may reach the model this much later. */
+const UNDER_WAY = 5000
+
+export interface Violation {
+  rule:
+    | Debt['rule']
+    | 'nothing starts twice'
+    | 'one turn at a time'
+    | 'late results are dropped'
+    | 'nothing starts after a cancel'
+    | 'clients see nothing odd'
+  detail: string
+}
+
+export interface Verdict {
+  violations: Violation[]
+  worstRecoveryMs: number
+  /** Replies that the model gave to a frozen worker. */
+  lateResults: number
+}
+
+export function check(history: History, end: number): Verdict {
+  const violations: Violation[] = []
+  const report = (rule: Violation['rule'], details: Iterable<string>) => {
+    for (const detail of details) violations.push({ rule, detail })
+  }
+  let worstRecoveryMs = 0
+  for (const debt of debtsOf(history, end)) {
+    const delay = delayOf(debt, history.faults, end)
+    worstRecoveryMs = Math.max(worstRecoveryMs, delay)
+    if (delay <= RECOVERY_LIMIT) continue
+    const state = debt.paidAt === undefined ? 'was still missing' : 'came only'
+    report(debt.rule, [`${debt.what} ${state} after ${Math.round(delay / 1000)} s`])
+  }
+  const late = history.turns.filter((turn) => isAnsweredInFreeze(history, turn))
+  report('nothing acknowledged is lost', wrongAnswers(history))
+  report('nothing starts twice', [...repeats(history), ...extraSlots(history)])
+  report('one turn at a time', overlaps(history))
+  report('late results are dropped', [
+    ...kept(history, late, 'its worker froze'),
+    ...kept(history, answeredAfterCancel(history), 'its loop was canceled'),
+  ])
+  report('nothing starts after a cancel', startsAfterCancel(history))
+  report('clients see nothing odd', history.oddities)
+  return { violations, worstRecoveryMs, lateResults: late.length }
+}
+
+/** Users cancel only a loop that was confirmed, so any other answer means that it is gone. */
+function* wrongAnswers({ requests }: History): Iterable<string> {
+  const expected = { start: 'Loop started', cancel: 'Loop canceled.', message: '' }
+  for (const { kind, subject, answer } of requests) {
+    if (answer && !answer.text.startsWith(expected[kind]))
+      yield `${kind} ${subject} was answered with: ${answer.text}`
+  }
+}
+
+function* repeats({ turns }: History): Iterable<string> {
+  const last = new Map<string, Turn>()
+  for (const turn of turns) {
+    const name = turn.n === undefined ? turn.subject : `tick ${turn.n} of ${turn.subject}`
+    const earlier = last.get(name)
+    // Within a user's turn, the agent tries a failed request once more.
+    const isRetry = turn.n === undefined && earlier?.failed && earlier.worker === turn.worker
+    if (earlier && !isRetry) yield `${name} started as ${earlier.id} and again as ${turn.id}`
+    last.set(name, turn)
+  }
+}
+
+/** A slot that fires again under a new number shows as more ticks than the time had slots. */
+function* extraSlots(history: History): Iterable<string> {
+  for (const { kind, subject } of history.requests) {
+    if (kind !== 'start') continue
+    const ticks = ticksOf(history, subject).filter((tick) => !mayBeStale(history, tick))
+    const excess = ticks.flatMap((first, index) => {
+      // The tick after `first` was claimed after `first` reached the model, for a slot that may be older.
+      const last = ticks
+        .slice(index + 1)
+        .find(({ startedAt }, count) => count > slotsIn(history.faults, first.startedAt, startedAt))
+      return last ? [`${subject} has too many ticks from ${first.id} to ${last.id}`] : []
+    })
+    yield* excess.slice(0, 1)
+  }
+}
+
+function slotsIn(faults: Fault[], start: number, end: number): number {
+  let slots = (end - start) / PERIOD + 1
+  for (const { kind, from, to } of faults) {
+    if (from > end || to + UNDER_WAY < start) continue
+    if (kind === 'clock jump') slots += 1
+    // No new slot comes until the clock has caught up.
+    if (kind === 'clock set back')
+      slots -= Math.max(0, Math.min(to, end) - Math.max(from + CROSSING, start)) / PERIOD
+  }
+  return slots
+}
+
+function* overlaps(history: History): Iterable<string> {
+  const open = new Map<string, { turn: Turn; until: number }>()
+  for (const turn of history.turns) {
+    if (mayBeStale(history, turn)) continue
+    const other = open.get(turn.session)
+    if (other && turn.startedAt + CROSSING < other.until)
+      yield `${turn.id} on ${turn.worker} began during ${other.turn.id} on ${other.turn.worker}`
+    const death = history.faults.find(
+      ({ kind, worker, to }) => worker === turn.worker && (kind === 'kill' || to >= turn.startedAt),
+    )
+    const until = Math.min(turn.endedAt ?? Infinity, death?.from ?? Infinity)
+    if (until > (other?.until ?? 0)) open.set(turn.session, { turn, until })
+  }
+}
+
+function freezesOf({ faults }: History, turn: Turn): Fault[] {
+  return faults.filter(({ kind, worker }) => kind === 'freeze' && worker === turn.worker)
+}
+
+/** A worker that froze between its claim and its request sends the request when it wakes. */
+function mayBeStale(history: History, turn: Turn): boolean {
+  return (
+    !history.delivered.has(turn.id) &&
+    freezesOf(history, turn).some(
+      ({ from, to }) => from <= turn.startedAt && turn.startedAt <= to + UNDER_WAY,
+    )
+  )
+}
+
+function isAnsweredInFreeze(history: History, turn: Turn): boolean {
+  const { startedAt, answeredAt = -Infinity } = turn
+  return freezesOf(history, turn).some(({ from, to }) => startedAt < to && from < answeredAt)
+}
+
+function answeredAfterCancel(history: History): Turn[] {
+  return history.turns.filter(
+    ({ subject, answeredAt = -Infinity }) =>
+      answeredAt > (cancelOf(history, subject)?.answer?.at ?? Infinity),
+  )
+}
+
+function* kept({ delivered }: History, late: Turn[], cause: string): Iterable<string> {
+  for (const { id, remembered } of late) {
+    if (remembered || delivered.has(id)) yield `${id} was kept, though it came after ${cause}`
+  }
+}
+
+function* startsAfterCancel(history: History): Iterable<string> {
+  for (const { kind, subject, answer } of history.requests) {
+    if (kind !== 'cancel' || !answer) continue
+    const after = ticksOf(history, subject).filter(
+      (tick) => tick.startedAt > answer.at && !mayBeStale(history, tick),
+    )
+    const wrong = after.find((tick, index) => index > 0 || tick.startedAt > answer.at + UNDER_WAY)
+    if (wrong) yield `tick ${wrong.n} of ${subject} started as ${wrong.id}`
+  }
+}

@@ -1,0 +1,76 @@
+// What Loopgate owes, and how long it took to pay once the faults in the way had ended.
+import { cancelOf, type Fault, type History, PERIOD, type Turn, ticksOf } from './history.ts'
+
+export const RECOVERY_LIMIT = 45_000
+/** A worker that is left alone for this long after the model's answer has stored it. */
+const TIME_TO_STORE = 10_000
+const MAY_VOID_A_TURN: Fault['kind'][] = ['database down', 'disk full']
+
+export interface Debt {
+  rule: 'nothing acknowledged is lost' | 'replies are delivered' | 'active loops fire'
+  what: string
+  dueAt: number
+  paidAt?: number
+}
+
+export function debtsOf(history: History, end: number): Debt[] {
+  return [...answers(history), ...replies(history, end), ...slots(history)]
+}
+
+function* answers({ requests }: History): Iterable<Debt> {
+  for (const { kind, subject, askedAt, answer } of requests) {
+    const what = `an answer to ${kind} ${subject}`
+    yield { rule: 'nothing acknowledged is lost', what, dueAt: askedAt, paidAt: answer?.at }
+  }
+}
+
+function* replies(history: History, end: number): Iterable<Debt> {
+  for (const turn of history.turns) {
+    const paidAt = history.delivered.get(turn.id)
+    if (turn.answeredAt === undefined) continue
+    if (paidAt === undefined && !isFinished(history, turn, turn.answeredAt, end)) continue
+    const what = `the reply ${turn.id} of ${turn.subject}`
+    yield { rule: 'replies are delivered', what, dueAt: turn.answeredAt, paidAt }
+  }
+}
+
+/** A reply that is still on its way to the store when its worker dies belongs to an interrupted turn. */
+function isFinished(history: History, turn: Turn, answeredAt: number, end: number): boolean {
+  if (turn.remembered) return true
+  const storedBy = answeredAt + TIME_TO_STORE
+  const wasHit = history.faults.some(
+    ({ kind, worker, from, to }) =>
+      (worker === turn.worker || MAY_VOID_A_TURN.includes(kind)) &&
+      from <= storedBy &&
+      to + TIME_TO_STORE >= turn.startedAt,
+  )
+  const canceledAt = cancelOf(history, turn.subject)?.askedAt ?? Infinity
+  return storedBy < Math.min(end, canceledAt) && !wasHit
+}
+
+function* slots(history: History): Iterable<Debt> {
+  for (const { kind, subject, answer } of history.requests) {
+    if (kind !== 'start' || !answer) continue
+    const starts = ticksOf(history, subject).map(({ startedAt }) => startedAt)
+    const next = [...starts, cancelOf(history, subject)?.askedAt]
+    for (const [index, last] of [answer.at, ...starts].entries()) {
+      const what = `tick ${index + 1} of ${subject}`
+      yield { rule: 'active loops fire', what, dueAt: last + PERIOD, paidAt: next[index] }
+    }
+  }
+}
+
+/** The other workers must cope with a frozen one from its first moment. */
+export function overAt({ kind, from, to }: Fault): number {
+  return kind === 'freeze' ? from : to
+}
+
+/** From when it fell due, or from the end of the last fault that came while there was still time. */
+export function delayOf({ dueAt, paidAt }: Debt, faults: Fault[], end: number): number {
+  const until = paidAt ?? end
+  let since = dueAt
+  for (const fault of faults) {
+    if (fault.from < Math.min(until, since + RECOVERY_LIMIT)) since = Math.max(since, overAt(fault))
+  }
+  return Math.max(0, until - since)
+}

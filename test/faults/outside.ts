@@ -1,0 +1,104 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { type FakeModel, type ModelRequest, startFakeModel } from '../fakes/model.ts'
+import { FakeTelegram, Refusal } from '../fakes/telegram.ts'
+import { FakeReceiver } from '../fakes/webhook.ts'
+import { type History, now, type Turn } from './history.ts'
+import type { Random } from './random.ts'
+
+export type Health = 'well' | 'hanging' | 'failing'
+
+const SLOW_REPLY = 3000
+const ASKED = /^(?:\[loop:tick name=\S+ n=(\d+)\]\n)?(?:watch|tell me) (\S+) in (\S+)/
+const REPLY = /^reply (t\d+)/
+
+/** The model, Telegram and the webhook's receiver. They write what they see into the history. */
+export class Outside {
+  modelHealth: Health = 'well'
+  channelHealth: Health = 'well'
+  /** While set, the model's answers wait for it. */
+  modelGate: Promise<void> | undefined
+  model!: FakeModel
+  telegram!: FakeTelegram
+  receiver!: FakeReceiver
+  /** Each session's messages, repeats included. */
+  readonly #heard = new Map<string, { text: string; at: number }[]>()
+
+  private constructor(
+    private readonly history: History,
+    private readonly random: Random,
+  ) {}
+
+  static async start(history: History, random: Random): Promise<Outside> {
+    const outside = new Outside(history, random)
+    outside.model = await startFakeModel((request) => outside.#answer(request))
+    outside.telegram = await FakeTelegram.start()
+    outside.telegram.intercept = async ({ method, params }) => {
+      if (method !== 'sendMessage') return
+      if (outside.channelHealth === 'hanging') await new Promise(() => {})
+      if (outside.channelHealth === 'failing') {
+        if (random.chance(0.5)) return 'drop'
+        throw new Refusal(502, 'Bad Gateway')
+      }
+      outside.#hear(`telegram:${params.chat_id}`, params.text ?? '')
+    }
+    outside.receiver = await FakeReceiver.start(({ type, sessionId, data }) => {
+      // Telegram's sessions count only what Telegram got.
+      if (type === 'message' && !sessionId.startsWith('telegram:'))
+        outside.#hear(sessionId, data.text)
+    })
+    return outside
+  }
+
+  heard(session: string): { text: string; at: number }[] {
+    const heard = this.#heard.get(session) ?? []
+    this.#heard.set(session, heard)
+    return heard
+  }
+
+  async close(): Promise<void> {
+    const refused = this.telegram.calls.filter(({ status }) => status === 400)
+    this.history.oddities.push(
+      ...this.model.violations,
+      ...refused.map(({ method }) => `Telegram refused a ${method}`),
+    )
+    await Promise.all([this.model.close(), this.telegram.close(), this.receiver.close()])
+  }
+
+  #hear(session: string, text: string): void {
+    const { delivered } = this.history
+    const id = REPLY.exec(text)?.[1]
+    if (id && !delivered.has(id)) delivered.set(id, now())
+    this.heard(session).push({ text, at: now() })
+  }
+
+  async #answer(request: ModelRequest) {
+    const { turns } = this.history
+    const [, n, subject, session] = ASKED.exec(request.user) ?? []
+    if (!subject || !session) return 'A summary.'
+    for (const { text } of request.messages) {
+      const earlier = turns[Number(REPLY.exec(text)?.[1]?.slice(1))]
+      if (earlier) earlier.remembered = true
+    }
+    const turn: Turn = {
+      id: `t${turns.length}`,
+      worker: request.headers.authorization?.replace('Bearer key-of-', '') ?? '',
+      session,
+      subject,
+      n: n === undefined ? undefined : Number(n),
+      startedAt: now(),
+    }
+    turns.push(turn)
+    void request.closed.then(() => {
+      turn.endedAt ??= now()
+    })
+    if (this.modelHealth === 'hanging') return { hang: true }
+    if (this.modelHealth === 'failing') {
+      Object.assign(turn, { failed: true, endedAt: now() })
+      return this.random.pick([{ status: 500 }, { status: 429 }, { drop: true }])
+    }
+    await sleep(this.random.chance(0.05) ? SLOW_REPLY : this.random.between(0, 500))
+    await this.modelGate
+    if (turn.endedAt === undefined) turn.answeredAt = turn.endedAt = now()
+    return `reply ${turn.id} about ${subject}.`
+  }
+}
