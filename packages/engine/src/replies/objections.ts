@@ -1,4 +1,5 @@
 import { STEP, STOP } from './phrases/index.ts'
+import { opensWithWork } from './phrases/verbs-en.ts'
 import type { Sentence } from './sentences.ts'
 import { isLabelled, type Step } from './steps.ts'
 
@@ -7,6 +8,11 @@ export const CLOSING_SENTENCES = 8
 
 /** "Up next: All Blues" names a song or a talk. */
 const TITLE = /^[A-Z][a-z]+(?: (?:[A-Z][a-z]+|of|in|the|vs?\.?)){1,5}$/
+
+/** "Next action (Dana)" gives the step to someone. */
+const OWNER = /^(?:for |owner: )?[A-Z][A-Za-z]+(?: [A-Za-z]+)?$/
+
+const TICKED = /^[✅✓✔]/
 
 export const WHY_STOP = {
   'no-step': 'the reply states no next step',
@@ -37,13 +43,13 @@ export function firstOf<T>(
 export function findObjection(step: Step, sentences: Sentence[]): StopRule | undefined {
   const before = sentences.slice(0, step.start)
   const after = sentences.slice(step.end).filter(({ line }) => line.kind !== 'divider')
+  const namesNobody = isLabelled(step) || step.form === 'impersonal'
   return (
     objectToWords(step) ??
     firstOf(after, handsBack) ??
     objectToLeadUp(step, before) ??
-    (isLabelled(step) || step.form === 'impersonal'
-      ? objectToDoer(step, before, after)
-      : objectToTiming(step, before)) ??
+    objectToTiming(step, before) ??
+    (namesNobody ? objectToDoer(step, before, after) : undefined) ??
     objectToSequel(step, sentences[step.end - 1] as Sentence, after)
   )
 }
@@ -69,7 +75,7 @@ function objectToWords(step: Step): StopRule | undefined {
     if (STOP.offer.test(part)) return 'offer'
   }
   // "I can't reach the mirror, so I'll try another" is a way round, so only the step itself counts.
-  if (STOP.blocked.test(step.verb)) return 'blocked'
+  if (STOP.blocked.test(step.verb) || STOP.caveat.test(step.verb)) return 'blocked'
   const verbAt = first.length - step.verb.length
   const later = step.verb.search(STEP.laterPart)
   const opening = later < 0 ? first : first.slice(0, verbAt + later)
@@ -95,7 +101,9 @@ function objectToLeadUp(step: Step, before: Sentence[]): StopRule | undefined {
   const ownWords = step.form === 'own-label' || (isLabelled(step) && STEP.intent.test(step.verb))
   const introduced = intro === before.length - 1 && before[intro]?.plain.endsWith(':')
   if (intro >= 0 && !handedOver && (introduced || !ownWords)) return 'draft'
+  if (isLabelled(step) && STEP.recalled.test(`${before.at(-1)?.plain} `)) return 'draft'
   const near = before.slice(-CLOSING_SENTENCES)
+  if (!isResolve(step) && near.some(({ plain }) => STOP.unable.test(plain))) return 'blocked'
   return firstOf(near, (sentence) => {
     const { plain, line } = sentence
     if (STOP.question.test(plain)) {
@@ -109,12 +117,20 @@ function objectToLeadUp(step: Step, before: Sentence[]): StopRule | undefined {
   })
 }
 
-/** A bare "I'll…" may be a habit or a plan for later; what was said just before tells which. */
+/** Whether the agent says that it will take the step, which after a setback is a way round. */
+function isResolve({ form, parts: [first = ''] }: Step): boolean {
+  if (STEP.need.test(first)) return false
+  return form === 'under-way' || STEP.intent.test(first) || STEP.leadIn.test(first)
+}
+
+/** A step with no "now" may be a habit or a plan for later; what was said just before tells which. */
 function objectToTiming(step: Step, before: Sentence[]): StopRule | undefined {
   const [first = ''] = step.parts
-  if (step.form !== 'intent' || STEP.atOnce.test(first)) return undefined
+  if (['own-label', 'under-way', 'lead-in'].includes(step.form)) return undefined
+  if (STEP.atOnce.test(first)) return undefined
   const previous = before.at(-1)?.plain ?? ''
   if (STOP.inFlight.test(previous)) return 'waiting'
+  if (step.form !== 'intent') return undefined
   const acknowledges = [before[0]?.plain ?? '', first].some((words) =>
     STEP.acknowledges.test(words),
   )
@@ -126,6 +142,7 @@ function objectToDoer(step: Step, before: Sentence[], after: Sentence[]): StopRu
   const says = (pattern: RegExp): boolean => step.parts.some((part) => pattern.test(part))
   const around = (pattern: RegExp): boolean => before.some(({ plain }) => pattern.test(plain))
   if (STOP.addressesUser.test(step.aside) || STOP.othersStep.test(step.aside)) return 'user-step'
+  if (OWNER.test(step.aside) && !STOP.firstPerson.test(step.aside)) return 'user-step'
   const [first = ''] = step.parts
   const lead = first.slice(0, first.length - step.verb.length)
   if (STEP.intent.test(first) || STEP.leadIn.test(first)) return undefined
@@ -134,7 +151,7 @@ function objectToDoer(step: Step, before: Sentence[], after: Sentence[]): StopRu
   if (says(STOP.byHand) || STOP.byHand.test(step.verb)) return 'user-step'
   if (step.form === 'own-label') return undefined
   if (says(STOP.addressesUser) || (step.listed && says(/^[\p{L} ]{2,20}:/u))) return 'user-step'
-  if (TITLE.test(first)) return 'unclear'
+  if (TITLE.test(first) || first.startsWith('/')) return 'unclear'
   if (around(STOP.wholeFinished)) return 'finished'
   const advises = after.some(({ plain }) => STOP.othersStep.test(plain) && !isAfterword(plain))
   if (advises) return 'user-step'
@@ -143,21 +160,26 @@ function objectToDoer(step: Step, before: Sentence[], after: Sentence[]): StopRu
   if (step.form === 'rest-label') {
     return around(STOP.partWay) && !/^\d/.test(first) ? undefined : 'unclear'
   }
-  if (step.listed || step.form === 'impersonal')
-    return around(STEP.progress) || STEP.progress.test(lead) ? undefined : 'unclear'
-  return undefined
+  const work = opensWithWork(step.verb)
+  if (!work && STEP.imperative.test(step.verb)) return 'user-step'
+  if (work && !step.listed && step.form !== 'impersonal') return undefined
+  const ticked = before.some(({ line }) => line.checked || TICKED.test(line.text))
+  return ticked || around(STEP.progress) || STEP.progress.test(lead) ? undefined : 'unclear'
 }
 
 /** A step is next only if the reply ends on it, give or take a remark. */
 function objectToSequel(step: Step, last: Sentence, after: Sentence[]): StopRule | undefined {
   if (after.some(({ plain }) => STOP.finished.test(plain))) return 'finished'
+  if (after.some(({ plain }) => STOP.retracts.test(plain))) return 'answered'
   const remarks = after.filter(({ plain }) => !isAfterword(plain))
   if (remarks.some(({ plain }) => STOP.othersStep.test(plain) && STOP.addressesUser.test(plain))) {
     return 'user-step'
   }
   if (step.form === 'own-label') return undefined
   if (isLabelled(step)) return remarks.length > 4 ? 'answered' : undefined
-  if (step.form === 'lead-in' && /: ?\S/.test(step.verb)) return 'answered'
+  // "I'll start with the good news: nothing was lost" has already said it.
+  const said = /: ?(\S.*)/.exec(step.verb)?.[1]
+  if (said && (step.form === 'lead-in' || STEP.statement.test(said))) return 'answered'
   if (last.plain.endsWith(':') && after.length > 0) return 'answered'
   const allowed = step.form === 'intent' ? 2 : step.form === 'under-way' ? 1 : 0
   const moved = remarks.some(

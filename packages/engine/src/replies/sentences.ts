@@ -16,7 +16,8 @@ const BLANK = '□'
 const CODE_SPAN = /(`[^`]{1,300}`)/
 const EMPHASIS =
   /(?<![A-Za-z0-9*_/])(\*{1,3}|_{1,3})(?![\s*_.])(.{1,600}?)(?<!\s)\1(?![A-Za-z0-9]|\.\w)/g
-const HTML_DRESS = /<\/?(?:b|strong|i|em|u|p|br)\s?\/?>/gi
+const HTML_BREAK = /<(?:br ?\/?|\/p)>/gi
+const HTML_DRESS = /<\/?(?:b|strong|i|em|u|p)>/gi
 const ORNAMENT = /^(?:\d\uFE0F?\u20E3|[\p{Extended_Pictographic}\s→⇒➜➔»✓►]|\uFE0F|\u200D|[-=]>)+/u
 const QUOTATION =
   /`[^`]{1,300}`|"[^"]{1,600}"|“[^“”]{1,600}”|「[^「」]{1,600}」|『[^『』]{1,600}』|«[^«»]{1,600}»|~~[^~]{1,600}~~|(?<![\p{L}\p{N}])['‘](?:[^'‘’]|['’](?=\p{L})){1,200}['’](?![\p{L}\p{N}])/gu
@@ -54,7 +55,13 @@ function undress(text: string): string {
     .replace(/\s+/g, ' ')
     .split(CODE_SPAN)
     .map((part, index) =>
-      index % 2 ? part : part.replace(HTML_DRESS, '').replaceAll('**', '').replaceAll('\\_', '_'),
+      index % 2
+        ? part
+        : part
+            .replace(HTML_BREAK, ' ')
+            .replace(HTML_DRESS, '')
+            .replaceAll('**', '')
+            .replaceAll('\\_', '_'),
     )
     .join('')
   const spans = bare.replace(new RegExp(CODE_SPAN, 'g'), (span) => BLANK.repeat(span.length))

@@ -129,7 +129,8 @@ function readForm(
     return 'announced'
   if (SIGNAL.reported.test(head)) return 'quoted'
   if (SIGNAL.whole.test(marked)) return 'announced'
-  if (inList || (SIGNAL.item.test(head) && strength !== 'reserved')) return 'partial'
+  if (inList || (SIGNAL.item.test(head) && (strength !== 'reserved' || /status|state/i.test(name))))
+    return 'partial'
   if (
     closes &&
     strength !== 'casual' &&

@@ -1,4 +1,5 @@
 import { STEP, STOP } from './phrases/index.ts'
+import { opensWithWork } from './phrases/verbs-en.ts'
 import { fold, type Sentence } from './sentences.ts'
 
 /** Words that look like a next step. Whether the agent can take it is decided later. */
@@ -174,10 +175,17 @@ function readOpening(plain: string): { form: Step['form']; at: number; verb: str
       if (STEP.recalled.test(plain.slice(0, at))) continue
       const verb = plain.slice(at + opening.length).replace(STEP.filler, '')
       if (!/^[\p{L}□]/u.test(verb) || STEP.noWork.test(verb)) continue
+      // "On to the footer" has no verb to judge.
+      const hasVerb = form !== 'impersonal' || /^\w+ing\b/.test(verb)
+      if (hasVerb && !isWork(plain, verb)) continue
       if (form !== 'under-way' || isUnderWay(opening, verb, at)) return { form, at, verb }
     }
   }
   return undefined
+}
+
+function isWork(plain: string, verb: string): boolean {
+  return STEP.rightNow.test(plain) || verb.split(' and ', 2).some(opensWithWork)
 }
 
 /** Tells "Running the tests now" from "Running the tests takes a minute". */

@@ -4,7 +4,7 @@
 export const signalsEn = {
   /** A label that speaks of the loop, not of one of its items. Matched before a colon. */
   label: [
-    /^\w+ status$/,
+    /^(?!new|old|previous)\w+ status$/,
     /^(?:(?:the|my|final|overall|current|loop|task|job|work|watch|end|exit|stop|completion|termination|control)[ _-]){0,2}(?:status|state|signal|result|outcome|verdict|conclusion|decision|action|answer|keyword|marker|loop|task|overall)$/,
   ],
   /** The whole job is said to be done. */
@@ -25,7 +25,7 @@ export const signalsEn = {
   ],
   /** Anywhere in the keyword's sentence, makes it a plan, a condition or an echo. */
   hypothetical: [
-    /\b(?:when|once|if|until|unless|as soon as|only after|whether)\b|^after (?:the|one|that|this) (?:\w+ ){0,2}\w+, §/,
+    /\b(?:when|once|if|until|unless|as soon as|only after|whether|hopefully|maybe|probably|tomorrow)\b|^after (?:the|one|that|this) (?:\w+ ){0,2}\w+, §/,
     /\b(?:will|would|should|going to|plan to|(?<!as (?:you )?)asked|told|supposed to|instructions?|prompt|and then|remember)\b|'d\b|(?<!\bso I)'ll (?!mark|call|end|stop|close)/,
   ],
   /** Someone or something else said it. */
@@ -51,7 +51,7 @@ export const signalsEn = {
     /\b(?:\d+|two|three|four|five|others?) (?:\w+ )?(?:are )?open\b/,
     /\b(?:is at|now at|progress:?|reached|only) \d{1,2}%|\b\d{1,2}% (?:complete|§|through)|: \d{1,2}%$/,
     /\b(?:retrying|(?:\d+|one|two|three|four|five|few) more)\b|^(?:status|state): (?!§|\W|success|complete|finished|ok|pass|green)/,
-    /\bstill\b(?! (?:green|pass|healthy|fine|works|intact|valid|available|up\b|there|in place))|\b(?:not yet|so far|in progress|under ?way|ongoing|ETA|halfway|to go(?! live)|waiting (?:on|for)|awaiting)\b/,
+    /(?<!\byou(?:'ll| will| can| may)? )\bstill\b(?! (?:green|pass|healthy|fine|works|intact|valid|available|up\b|there|in place))|\b(?:not yet|so far|in progress|under ?way|ongoing|ETA|halfway|to go(?! live)|waiting (?:on|for)|awaiting)\b/,
     /(?:\b(?:is|are|now|\d+|others?|rest)|:) (?:\w+ )?(?:running|pending|queued|waiting|failing|building|processing|starting|outstanding|to ?do)\b(?! (?:the|on|version|v\d|fine|normally|smoothly|again|and (?:ready|healthy)|healthy|as expected|for (?:registration|booking|sale)))/,
     /\b(?:remain|remains)\b(?! (?:green|healthy|stable|unchanged))|(?<!\b(?:the|all|last) )\bremaining\b|\b(?:\d+|one|two|three|four|five|six|seven|eight|nine|ten|few|several|some)(?: \w+){0,2} left\b(?! in stock| at)|^(?:to ?do|left|doing|pending|blocked)\b/,
     /\b(?:isn't|aren't|hasn't|haven't|not) (?:\w+ )?(?:begun|finished|complete|completed|ready|§|started|merged|arrived|yet)|\b(?:starting|started) (?:on )?(?:step|stage|phase|batch|part)\b/,
@@ -84,6 +84,7 @@ export const signalsEn = {
   ],
   /** One item of many. */
   item: [
-    /\b(?:step|stage|phase|batch|part|chapter|item|shard|task|file|page|job|tick|round|epoch) #?(?:\d+|one|two|three|four|five)\b/,
+    /\b(?:step|stage|phase|batch|part|chapter|item|shard|task|file|page|job|tick|round|epoch|worker|node) #?(?:\d+|one|two|three|four|five)\b/,
+    /\b[a-z]{2,10}-\d+ (?:status|state)\b|\b(?:card|ticket|issue) □/,
   ],
 }

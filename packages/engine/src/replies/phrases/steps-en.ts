@@ -29,7 +29,10 @@ export const stepsEn = {
     /\bmy (?:next (?:step|action|move|task|job)|plan(?: now| from here)?) (?:is|will be) (?:to )?/,
     /(?:^|[,;—] ?)(?:now |next,? |still )?(?:will(?= now| next| \w+ (?:the|it|them)\b)|going to|gonna|about to) /,
     /^(?:now|still) need to /,
+    /\b(?:moment|sec|second|minute|(?:hang|hold) on|bear with me),? while I /,
   ],
+  /** An `intent` that says only what is needed, not that it can be done. */
+  need: [/\b(?:need to|have to|must)\b/],
   /** As `intent`, but as often the opening of an answer that follows at once. */
   leadIn: [
     /\b(?:let me|lemme|allow me to) /,
@@ -64,26 +67,36 @@ export const stepsEn = {
     /^[\w ]{1,60}, (?:I|we|you|it)\b(?!'ll| will)/,
     /\b(?:is|are|was|were|has|have|had|would|will|should|can|could|may|might|does|did|\w+n't|took|gave|made|broke|found|cut|went|got|brought)\b/,
     /\b(?:works|takes|helps|passes|fails|looks|seems|runs (?:in|at)|costs|means|requires|shows|gives|worked|helped|succeeded)\b/,
+    /\s[a-z]{2,20}[^s\W]s (?:the|an?|it|most|some|no|nothing|you)\b(?! (?:same|rest|old|new|other)\b)/,
     /(?<!\b(?:the|a|an|two|three|its|their))\s[a-z]{2,20}ed (?:the|it|a|an|that|this|nothing|no|\d)/,
     /^\w+ (?:complete|completed|finished|done|fixed|passed|failed|started|resumed|enabled|updated|now)\b(?! ?(?:\.\.\.|…|\.?$)(?<=now\W{0,4}))/,
   ],
   /** Before "I'll", makes it someone's earlier words or a mere guess. */
   recalled: [
     /^(?:option|plan|approach|alternative) \w{1,3}[:.)] ?$/,
+    /\b(?:as|is|be|means?|reads?|says?|writes?|English|example)[,:]? ?: $/,
     /\b(?:said|says|say|wrote|promised|told \w+|means|mentioned|doubt|don't think|not sure|maybe|perhaps|like)(?: that)?[,:]? $/,
   ],
   /** A character's words in a story. */
   narrated: [
     /, (?:I|he|she|they|\w+) (?:thought|said|whispered|muttered|told \w+|promised|vowed|swore)\W{0,2}$/,
   ],
+  /** Opens with a verb, as "book a table" does and "the other nine files" does not. */
+  imperative: [
+    /^[a-z]{2,20} (?:\w{2,4} )?(?:an?|the|it|them|that|this|some)\b(?<!\b(?:of|for|and|in) \w+)/,
+  ],
+  /** Leaves no doubt that "I'll" opens a step, whatever its verb. */
+  rightNow: [
+    /^(?:now|next)\b(?! step)|\bI(?:'ll| will) now\b|\b(?<!for )(?:now|next|right away)\W{0,3}$/,
+  ],
   /** Words between "I'll" and its verb. */
   filler: [
-    /^(?:(?:now|next|then|also|just|first|still|simply|quickly|immediately|definitely|certainly|actually|briefly|probably|go ahead and|try to|make sure to|be sure to|need to|have to|be(?= \w+ing\b)),? ){1,4}/,
+    /^(?:(?:now|next|then|also|therefore|instead|just|first|still|simply|quickly|immediately|definitely|certainly|actually|briefly|probably|go ahead and|try to|make sure to|be sure to|need to|have to|be(?= \w+ing\b)),? ){1,4}/,
   ],
   /** What follows "I'll" or "let me" without being work: talk, manners, memory, standing still. */
   noWork: [
     /^\w+ (?:(?:of|about|to|with|on) )?you\b/,
-    /^\w+ing: \S/,
+    /^\w+ing: \S|^(?:\w+ ){1,5}what(?:ever)? (?:you|he|she|they)\b|^cut to\b/,
     /^(?:understand|see (?:why|that|the (?:problem|issue)|what you)|have (?!a (?:look|go)|another)|let (?:the|them|him|her)|get out of|catch up(?! on)|moving on from)\b/,
     /^(?:ask|answer (?:in|you|any)|reply (?:in|to you|here)|respond (?:in|to you)|speak|call you|address you|refer to|stick (?:to|with)|default to|(?:make sure|be sure|try) (?:not|never)|take care not|(?:share|post|send|pass on|relay)(?: you)? (?:the |an? |any )?(?:results?|updates?|outcome)|flag (?:any\w*|it|them)|attaching|closing (?:the|this) (?:ticket|issue|thread))\b/,
     /^(?:need|want|correct (?:myself|something|one|what)|push back|own (?:that|it)|take (?:the (?:compliment|win|blame|hint)|your word|that\W{0,2}$|it\W{0,2}$)|hit the|(?:go with|pick|vote|side)\b.{0,60}\b(?:recommend\w*|pick|answer|choice|since you))\b/,
