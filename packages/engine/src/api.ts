@@ -70,8 +70,11 @@ export interface Engine {
   readonly loops: Loops
   readonly approvals: Approvals
   readonly records: Records
+  /** @internal */
   readonly proxy: ChatProxy
+  /** @internal */
   readonly host: Host
+  /** @internal */
   readonly monitor: Monitor
 }
 
@@ -87,6 +90,7 @@ export interface Channels {
   /**
    * Runs `work` on one worker at a time, while the others stand by. Its signal aborts when the
    * engine stops, `signal` aborts or the lock is lost; after a lost lock it stands by again.
+   * @internal
    */
   exclusive(
     name: string,
@@ -96,6 +100,7 @@ export interface Channels {
   /**
    * Sends a copy of each stored event from now on, in order, at least once and across restarts.
    * `later` is retried with backoff; any other status moves on. It never holds up a loop.
+   * @internal
    */
   copyTo(name: string, send: (event: EngineEvent, signal: AbortSignal) => Promise<Delivery>): void
 }
