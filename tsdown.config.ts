@@ -1,15 +1,19 @@
-import { cpSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs'
+import { cpSync, readdirSync, readFileSync, rmSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { defineConfig, type Rolldown, type UserConfig } from 'tsdown'
 
 const CONVENTIONS = '@opentelemetry/semantic-conventions'
 
 /** Removes the last build's files only after the new ones exist: tests may be starting gateways. */
+function keepOnly(folder: string, files: string[]): void {
+  for (const file of readdirSync(folder)) {
+    if (!files.includes(file)) rmSync(join(folder, file), { recursive: true })
+  }
+}
+
 const prune: Rolldown.Plugin = {
   name: 'prune',
-  writeBundle({ dir = '' }, bundle) {
-    for (const file of readdirSync(dir)) if (!(file in bundle)) rmSync(join(dir, file))
-  },
+  writeBundle: ({ dir = '' }, bundle) => keepOnly(dir, Object.keys(bundle)),
 }
 
 /** Bundled libraries ask that their licence goes with their code. */
@@ -32,10 +36,8 @@ const licenses: Rolldown.Plugin = {
 const dashboard: Rolldown.Plugin = {
   name: 'dashboard',
   writeBundle() {
-    rmSync('dist/dashboard', { recursive: true, force: true })
-    if (existsSync('apps/dashboard/dist')) {
-      cpSync('apps/dashboard/dist', 'dist/dashboard', { recursive: true })
-    }
+    cpSync('apps/dashboard/dist', 'dist/dashboard', { recursive: true })
+    keepOnly('dist/dashboard', readdirSync('apps/dashboard/dist'))
   },
 }
 

@@ -76,11 +76,6 @@ export class Conversation extends EventEmitter<Events> {
     this.emit('change')
   }
 
-  async stop(): Promise<void> {
-    this.unanswered = 0
-    await this.send('/stop')
-  }
-
   /** Whether a turn of any origin is running. A gateway that cannot say has none to stop. */
   async isBusy(): Promise<boolean> {
     if (!this.isConnected) return false

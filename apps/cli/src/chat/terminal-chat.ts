@@ -30,7 +30,7 @@ export async function startTerminalChat(
   const leave = (): void => void sending.then(() => ending.abort())
 
   async function interrupt(): Promise<void> {
-    if (await conversation.isBusy()) return conversation.stop().catch(fail)
+    if (await conversation.isBusy()) return conversation.send('/stop').catch(fail)
     if (screen.clearInput()) return
     if (Date.now() < leavesUntil) return ending.abort()
     leavesUntil = Date.now() + SECOND_PRESS_MS

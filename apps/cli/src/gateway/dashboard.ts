@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs'
+import { readdirSync, readFileSync, statSync } from 'node:fs'
 import { join, sep } from 'node:path'
 import type { Hono } from 'hono'
 import { getMimeType } from 'hono/utils/mime'
@@ -25,7 +25,6 @@ const HEADERS = {
 
 /** A route for each file, read once: no request names a path, and an upgrade mixes no versions. */
 export function addDashboard(app: Hono, folder: string): void {
-  if (!existsSync(folder)) return
   for (const file of readdirSync(folder, { recursive: true, encoding: 'utf8' })) {
     if (!statSync(join(folder, file)).isFile()) continue
     const body = new Uint8Array(readFileSync(join(folder, file)))
