@@ -67,7 +67,11 @@ function Request({ approval, above }: { approval: ApprovalView; above: string })
 
   const answering = (answer: Answer): { isOff: boolean; onClick(): void } => ({
     isOff: isBusy || armedBelow !== above,
-    onClick: () => act((api) => api.answer(approval, answer), CONFIRMATIONS[answer]),
+    onClick: () =>
+      act(async (api) => {
+        await api.answer(approval, answer)
+        setArmedBelow(undefined)
+      }, CONFIRMATIONS[answer]),
   })
   return (
     <article class="request" aria-label={`Request ${id}`}>
@@ -75,7 +79,7 @@ function Request({ approval, above }: { approval: ApprovalView; above: string })
         <h3>
           {loop ? (
             <a href={links.loop({ sessionId, name: loop })}>
-              {loop === 'default' ? 'A loop' : `The loop ${loop}`}
+              {loop === 'default' ? 'A loop' : `The loop “${loop}”`}
             </a>
           ) : origin === 'continuation' ? (
             'A chain'
@@ -97,7 +101,7 @@ function Request({ approval, above }: { approval: ApprovalView; above: string })
       </div>
       <Arguments input={input} />
       <div class="actions">
-        <Button look="primary" icon="check" {...answering('approve')}>
+        <Button look="primary" {...answering('approve')}>
           Approve
         </Button>
         {loop && <Button {...answering('always')}>Always for this loop</Button>}

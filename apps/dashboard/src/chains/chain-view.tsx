@@ -42,8 +42,13 @@ export function ChainView(props: Props): VNode {
       <Heading title="Chain" below={<ChainMeta chain={chain} />} />
       <Progress of={found} />
       {chain.stopReason === 'running' && <Approvals sessionId={props.sessionId} />}
-      <Panel title="Timeline" tools={<code class="hint">{chain.chainId}</code>}>
+      <Panel title="Timeline">
         <Timeline chain={chain} />
+        <footer class="hint">
+          <span>
+            Chain id <code>{chain.chainId}</code>
+          </span>
+        </footer>
       </Panel>
     </>
   )

@@ -16,7 +16,7 @@ export interface Source<T> {
   load(api: Api): Promise<T>
   isChangedBy(event: EngineEvent, data: T): boolean
   /** When the data will change without an event. */
-  changesAt?(data: T): number
+  changesAt?(data: T): number[]
   restMs?: number
 }
 
@@ -29,36 +29,41 @@ export interface Live<T> {
 }
 
 /** Loads from the API, and again whenever an event says that the answer has changed. */
-export function useLive<T>(source: Source<T>): Live<T> {
+export function useLive<T extends object>(source: Source<T>): Live<T> {
   const { api, feed } = useGateway()
   const key = JSON.stringify(source.key)
   const [state, setState] = useState<{ key?: string; data?: T; error?: string }>({})
 
   useEffect(() => {
     let isCurrent = true
-    let settled: { data: T } | undefined
+    let data: T | undefined
+    /** Events that come during a load. Only its answer tells whether they concern it. */
+    let held: EngineEvent[] | undefined
     let timer: ReturnType<typeof setTimeout> | undefined
 
     const reload = coalesce(async () => {
       clearTimeout(timer)
-      settled = undefined
+      const meanwhile: EngineEvent[] = []
+      held = meanwhile
       let waitMs = RETRY_MS
       try {
-        const data = await source.load(api)
-        settled = { data }
-        waitMs = untilChange(source.changesAt?.(data) ?? Infinity)
+        data = await source.load(api)
+        waitMs = Math.min(LONGEST_AGE_MS, ...(source.changesAt?.(data) ?? []).map(untilChange))
         if (isCurrent) setState({ key, data })
       } catch (error) {
         if (isCurrent) setState((last) => ({ ...last, error: messageOf(error) }))
       }
+      held = undefined
+      meanwhile.forEach(consider)
       if (isCurrent && !document.hidden) timer = setTimeout(reload.soon, waitMs)
     }, source.restMs ?? REST_MS)
 
-    const unsubscribe = feed.subscribe((event) => {
-      if (!event) reload.now()
-      // While a load is under way, nobody knows yet which events concern its answer.
-      else if (!settled || source.isChangedBy(event, settled.data)) reload.soon()
-    })
+    function consider(event: EngineEvent): void {
+      if (held) held.push(event)
+      else if (data && source.isChangedBy(event, data)) reload.soon()
+    }
+
+    const unsubscribe = feed.subscribe((event) => (event ? consider(event) : reload.now()))
     reload.now()
     return () => {
       isCurrent = false
@@ -74,5 +79,5 @@ export function useLive<T>(source: Source<T>): Live<T> {
 /** A moment after the change. One that is overdue is looked for less and less often. */
 function untilChange(changesAt: number): number {
   const aheadMs = changesAt - now()
-  return Math.min(aheadMs >= 0 ? aheadMs + 300 : -aheadMs / 2, LONGEST_AGE_MS)
+  return aheadMs >= 0 ? aheadMs + 300 : -aheadMs / 2
 }

@@ -8,7 +8,7 @@ import { Icon } from '../ui/icon.tsx'
 import { Pager, usePaging } from '../ui/pager.tsx'
 import { Empty, Panel, Progress } from '../ui/panel.tsx'
 import { Controls } from './controls.tsx'
-import { NextTick, State, Strip, scheduleOf } from './standing.tsx'
+import { NextTick, State, Strip, StripKey, scheduleOf } from './standing.tsx'
 import { useLoops } from './use-loops.ts'
 
 const PAGE_SIZE = 25
@@ -54,7 +54,10 @@ export function LoopList(): VNode {
       {!page.isBehind && loops.length === 0 && (
         <NoLoops search={search} isFirstPage={!paging.cursor} />
       )}
-      <Pager name="loops" paging={paging} page={page} />
+      <footer>
+        {loops.length > 0 && <StripKey />}
+        <Pager name="loops" paging={paging} page={page} />
+      </footer>
     </Panel>
   )
 }
@@ -96,7 +99,7 @@ function Row({ loop }: { loop: LoopView }): VNode {
         <LoopLink loop={loop} />
         <p class="meta">
           <SessionLink sessionId={loop.sessionId} />
-          {loop.name !== 'default' && <span>{loop.name}</span>}
+          {loop.name !== 'default' && <span>“{loop.name}”</span>}
           <span>{scheduleOf(loop)}</span>
         </p>
       </td>

@@ -10,7 +10,7 @@ import { Pager, usePaging } from '../ui/pager.tsx'
 import { Empty, Fact, Heading, Missing, Panel, Progress } from '../ui/panel.tsx'
 import { Time } from '../ui/time.tsx'
 import { Controls } from './controls.tsx'
-import { hasEnded, NextTick, nextStartOf, State, Strip, scheduleOf } from './standing.tsx'
+import { hasEnded, NextTick, nextStartsOf, State, Strip, scheduleOf } from './standing.tsx'
 
 const PAGE_SIZE = 25
 /** A start that is later than this is worth a mention. */
@@ -21,7 +21,7 @@ export function LoopPage(id: LoopId): VNode {
     key: [id.sessionId, id.name],
     load: async (api) => ({ loop: await api.loop(id) }),
     isChangedBy: ({ sessionId }) => sessionId === id.sessionId,
-    changesAt: ({ loop }) => nextStartOf(loop ? [loop] : []),
+    changesAt: ({ loop }) => nextStartsOf(loop ? [loop] : []),
   })
   if (!found.data) return <Progress of={found} />
   const { loop } = found.data
@@ -35,7 +35,7 @@ export function LoopPage(id: LoopId): VNode {
   )
   return (
     <>
-      <Heading title={loop.name === 'default' ? 'Loop' : `Loop ${loop.name}`} below={below}>
+      <Heading title={loop.name === 'default' ? 'Loop' : `Loop “${loop.name}”`} below={below}>
         {!hasEnded(loop) && <Controls loop={loop} />}
       </Heading>
       <Progress of={found} />
@@ -64,7 +64,6 @@ function Summary({ loop }: { loop: LoopView }): VNode {
           {whole(loop.tokens)}
           {loop.tokensEstimated && ', estimated'}
         </Fact>
-        <Fact title="Limit">{sentence(loop.limit)}</Fact>
         <Fact title="Started">
           <Time at={loop.createdAt} />
         </Fact>
@@ -76,6 +75,7 @@ function Summary({ loop }: { loop: LoopView }): VNode {
             About {count(loop.savedTokens, 'token')} in {count(loop.savedTicks, 'tick')}
           </Fact>
         )}
+        <Fact title="Limit">{sentence(loop.limit)}</Fact>
       </dl>
     </section>
   )

@@ -103,14 +103,14 @@ function NewLoop({ sessionId, onClose }: { sessionId: string; onClose(): void })
           <summary>Limits and options</summary>
           <Options />
         </details>
-        <Problem text={problem} />
-        {rival && (
-          <div class="quote warn" role="alert">
-            <strong>This would replace a loop. Give it another name to keep both.</strong>
-            <span class="clamped">{rival.prompt}</span>
-          </div>
-        )}
         <footer>
+          <Problem text={problem} />
+          {rival && (
+            <div class="quote warn" role="alert">
+              <strong>This would replace a loop. Give it another name to keep both.</strong>
+              <span class="clamped">{rival.prompt}</span>
+            </div>
+          )}
           <Button onClick={onClose}>Close</Button>
           <Button type="submit" look={rival ? 'danger' : 'primary'} isOff={isBusy}>
             {rival ? 'Replace loop' : 'Start loop'}
@@ -124,12 +124,12 @@ function NewLoop({ sessionId, onClose }: { sessionId: string; onClose(): void })
 function Options(): VNode {
   return (
     <div class="options">
-      <Field label="End when" name="until" placeholder="CI is green" />
+      <Field label="End when" name="until" placeholder="e.g. CI is green" />
       <div class="pair">
-        <Field label="End after ticks" name="times" type="number" placeholder="10" />
-        <Field label="End after time" name="for" placeholder="8h" />
-        <Field label="Token budget" name="budget" placeholder="200k" />
-        <Field label="Time zone" name="tz" placeholder="Europe/Berlin" />
+        <Field label="End after ticks" name="times" type="number" placeholder="e.g. 10" />
+        <Field label="End after time" name="for" placeholder="e.g. 8h" />
+        <Field label="Token budget" name="budget" placeholder="e.g. 200k" />
+        <Field label="Time zone" name="tz" placeholder="e.g. Asia/Tokyo" />
       </div>
       <Field label="Deliver only news" name="quiet" type="checkbox" />
       <Field label="Wake the model only when tool results change" name="onChange" type="checkbox" />

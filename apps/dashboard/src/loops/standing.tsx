@@ -4,7 +4,7 @@ import { Badge, outcomeOf, type Standing } from '../ui/badge.tsx'
 import { sentence } from '../ui/format.ts'
 import { Countdown } from '../ui/time.tsx'
 
-const STRIP_LENGTH = 20
+const STRIP_LENGTH = 12
 
 const STATES: Record<LoopView['state'], Standing> = {
   scheduled: { label: 'Scheduled', tone: 'good' },
@@ -22,12 +22,11 @@ export function isAwaitingApproval({ reason }: LoopView): boolean {
   return reason === 'awaiting_approval'
 }
 
-/** The start of a tick has no event, so a view looks again when the first is due. */
-export function nextStartOf(loops: LoopView[]): number {
-  const times = loops.map(({ state, nextRunAt }) =>
-    state === 'scheduled' && nextRunAt ? Date.parse(nextRunAt) : Infinity,
+/** The start of a tick has no event, so a view looks again when one is due. */
+export function nextStartsOf(loops: LoopView[]): number[] {
+  return loops.flatMap(({ state, nextRunAt }) =>
+    state === 'scheduled' && nextRunAt ? Date.parse(nextRunAt) : [],
   )
-  return Math.min(...times)
 }
 
 export function scheduleOf({ interval, cron, timezone }: LoopView): string {
@@ -61,5 +60,17 @@ export function Strip({ loop }: { loop: LoopView }): VNode {
         <i key={place} class={tick?.tone} title={tick?.label} />
       ))}
     </span>
+  )
+}
+
+export function StripKey(): VNode {
+  return (
+    <p class="strip-key" aria-hidden="true">
+      {['ok', 'silent', 'unchanged', 'parked', 'failed'].map(outcomeOf).map(({ label, tone }) => (
+        <span key={label} class={tone}>
+          {label}
+        </span>
+      ))}
+    </p>
   )
 }

@@ -1,7 +1,7 @@
 import type { LoopPage } from '@loopgate/middleware/responses'
 import type { Page } from '../gateway/api.ts'
 import { type Live, useLive } from '../gateway/use-live.ts'
-import { nextStartOf } from './standing.tsx'
+import { nextStartsOf } from './standing.tsx'
 
 /** Ticks of loops that are not on the page cause no request. */
 export function useLoops(query: Page & { search?: string; sessionId?: string }): Live<LoopPage> {
@@ -10,6 +10,6 @@ export function useLoops(query: Page & { search?: string; sessionId?: string }):
     load: (api) => api.loops(query),
     isChangedBy: (event, { loops }) =>
       event.type === 'loop' || loops.some(({ sessionId }) => sessionId === event.sessionId),
-    changesAt: ({ loops }) => nextStartOf(loops),
+    changesAt: ({ loops }) => nextStartsOf(loops),
   })
 }

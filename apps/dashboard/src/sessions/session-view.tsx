@@ -49,7 +49,7 @@ function OpenSession(): VNode {
       <input
         name="id"
         aria-label="Another session's id"
-        placeholder="Another session's id"
+        placeholder="Session id"
         autocapitalize="off"
         required
       />
@@ -70,8 +70,9 @@ function Loops({ sessionId }: Props): VNode {
             <LoopLink loop={loop} />
             <div class="side-row">
               <div>
-                <State loop={loop} /> {loop.nextRunAt && <NextTick loop={loop} />}
+                <State loop={loop} />
               </div>
+              {loop.nextRunAt && <NextTick loop={loop} />}
               <Controls loop={loop} isCompact />
             </div>
           </li>

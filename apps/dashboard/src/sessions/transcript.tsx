@@ -75,7 +75,7 @@ function Entry({ message, sessionId }: { message: Message; sessionId: string }):
         {origin === 'loop' && (
           <a class="origin good" href={links.loop({ sessionId, name: loop })}>
             <Icon name="loop" />
-            {loop === 'default' ? 'Loop' : `Loop ${loop}`}
+            {loop === 'default' ? 'Loop' : `Loop “${loop}”`}
           </a>
         )}
         {origin === 'continuation' && (

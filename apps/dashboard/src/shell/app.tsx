@@ -23,12 +23,13 @@ export function App({ linkToken }: { linkToken?: string }): VNode | null {
   async function signIn(token: string): Promise<void> {
     const problem = await problemWith(token)
     if (!problem) store('loopgate.token', token)
-    setAccess(problem ? { token: recall('loopgate.token'), problem } : { token })
+    setAccess(problem ? { problem } : { token })
   }
 
-  function signOut(problem?: string): void {
-    store('loopgate.token', undefined)
-    setAccess({ problem })
+  /** A late refusal of an old token must not end a newer sign-in. */
+  function signOut(token: string, problem?: string): void {
+    if (recall('loopgate.token') === token) store('loopgate.token', undefined)
+    setAccess((current) => (current.token === token ? { problem } : current))
   }
 
   useEffect(() => {
@@ -43,11 +44,16 @@ export function App({ linkToken }: { linkToken?: string }): VNode | null {
     })
   }, [])
 
-  if (access.isChecking) return null
-  if (!access.token) return <SignIn problem={access.problem} onSubmit={signIn} />
+  const { token, problem, isChecking } = access
+  if (isChecking) return null
+  if (!token) return <SignIn problem={problem} onSubmit={signIn} />
   return (
-    <Toasts key={access.token}>
-      <Shell token={access.token} onRefused={() => signOut(REFUSED)} onSignOut={() => signOut()} />
+    <Toasts key={token}>
+      <Shell
+        token={token}
+        onRefused={() => signOut(token, REFUSED)}
+        onSignOut={() => signOut(token)}
+      />
     </Toasts>
   )
 }

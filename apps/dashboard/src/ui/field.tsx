@@ -15,7 +15,7 @@ export function Field({ label, hint, type = 'text', ...given }: Props): VNode {
   const id = useId()
   const shared = { ...given, id, 'aria-describedby': hint && `${id}-hint` }
   return (
-    <div class={`field ${type}`}>
+    <div class={type === 'checkbox' ? 'field checkbox' : 'field'}>
       <label for={id}>{label}</label>
       {type === 'lines' ? (
         <textarea {...shared} rows={3} />

@@ -1,0 +1,84 @@
+import { readdirSync, readFileSync } from 'node:fs'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { gzipSync } from 'node:zlib'
+import type { Browser } from 'playwright-core'
+import { chromiumPath, launchBrowser, NO_CHROMIUM } from '../../test/dashboard/browser.ts'
+import { cleanUp, type Gateway, startGateway } from '../../test/support/gateway.ts'
+import type { Row } from '../row.ts'
+
+const BUILT = new URL('../../dist/dashboard/', import.meta.url)
+const LOOPS = 1000
+const WATCH_SECONDS = 10
+
+function size(): Row {
+  const files = readdirSync(BUILT).map((name) => gzipSync(readFileSync(new URL(name, BUILT))))
+  const kb = files.reduce((sum, file) => sum + file.length, 0) / 1000
+  return {
+    figure: 'Dashboard: every file, font included, gzipped',
+    measured: `${kb.toFixed(1)} KB in ${files.length} files`,
+    target: 'under 100 KB',
+    met: kb < 100,
+  }
+}
+
+async function turnsOf(gateway: Gateway): Promise<number> {
+  const { days } = await gateway.json('/api/usage?days=2')
+  return days[0].turns + days[1].turns
+}
+
+/** The overview, open while the gateway ticks. */
+async function underLoad(browser: Browser): Promise<Row[]> {
+  const gateway = await startGateway()
+  for (let first = 0; first < LOOPS; first += 100) {
+    const ids = Array.from({ length: 100 }, (_, index) => `s${first + index}`)
+    await Promise.all(ids.map((id) => gateway.say(id, '/loop 1s drink water')))
+  }
+  const page = await browser.newPage()
+  const origins: string[] = []
+  page.on('request', (request) => origins.push(new URL(request.url()).origin))
+  await page.goto(`${gateway.url}/#token=${gateway.token}`)
+  await page.getByRole('row').nth(1).waitFor()
+
+  const devTools = await page.context().newCDPSession(page)
+  await devTools.send('Performance.enable', { timeDomain: 'threadTicks' })
+  const [sentBefore, turnsBefore, startedAt] = [
+    origins.length,
+    await turnsOf(gateway),
+    performance.now(),
+  ]
+  await sleep(WATCH_SECONDS * 1000)
+  const { metrics } = await devTools.send('Performance.getMetrics')
+  const seconds = (performance.now() - startedAt) / 1000
+  const requests = (origins.length - sentBefore) / seconds
+  const ticks = Math.round(((await turnsOf(gateway)) - turnsBefore) / seconds)
+  const busy = (metrics.find(({ name }) => name === 'TaskDuration')?.value ?? Number.NaN) / seconds
+  const foreign = origins.filter((origin) => origin !== gateway.url).length
+  return [
+    {
+      figure: 'Dashboard: requests to another host',
+      measured: `${foreign} of ${origins.length}`,
+      target: 'none',
+      met: foreign === 0,
+    },
+    {
+      figure: 'Dashboard at 1,000 ticks a second: requests, and main thread in use',
+      measured: `${requests.toFixed(1)} a second, ${(busy * 100).toFixed(0)}% (${ticks} ticks a second)`,
+      target: 'at most 2 a second, 25%',
+      met: requests <= 2 && busy <= 0.25,
+    },
+  ]
+}
+
+export async function run(): Promise<Row[]> {
+  if (!chromiumPath) {
+    console.error(`Only the dashboard's size is measured. ${NO_CHROMIUM}`)
+    return [size()]
+  }
+  const browser = await launchBrowser()
+  try {
+    return [size(), ...(await underLoad(browser))]
+  } finally {
+    await browser.close()
+    await cleanUp()
+  }
+}
