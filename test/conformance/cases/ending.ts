@@ -115,4 +115,17 @@ export const ending = [
       { keywords, endNote: false },
     ),
   ),
+
+  ...[
+    '1h --name ci --until "CI is green" --forever --quiet check',
+    '1h -- --help is broken',
+    '1h -- 30m of stretching',
+  ].map((loop) =>
+    check(`the closing line of "${loop}" starts the same loop`, [], async ({ chat, model }) => {
+      model.script('DONE')
+      await chat.start(loop)
+      await chat.tick()
+      expect((await chat.heard()).join('\n')).toContain(`again: /loop ${loop}`)
+    }),
+  ),
 ]

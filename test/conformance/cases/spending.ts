@@ -1,6 +1,6 @@
 import { DAY, HOUR, MINUTE, SECOND, type TurnResult } from '@loopgate/engine'
 import { expect } from 'vitest'
-import { callTool, costing } from '../model.ts'
+import { callTool, costing, failure } from '../model.ts'
 import { check } from '../scene.ts'
 
 const fetch = { tool: 'web_fetch', input: { url: 'https://status.example' } }
@@ -189,12 +189,55 @@ export const spending = [
       await chat.start('1m --now check')
       await leap(HOUR)
       expect([model.ticks.length, await chat.state()]).toEqual([1, 'paused'])
-      expect((await chat.heard()).join().match(/Which branch/g)).toHaveLength(1)
+      expect(await chat.heard()).toEqual([
+        'Which branch?',
+        expect.stringMatching(/^Loop paused — .*Write anything/s),
+      ])
       await chat.say('main')
       await pass(MINUTE)
       expect(model.ticks.length).toBeGreaterThan(1)
     },
   ),
+
+  check('a wait for the user is told even if its tick then fails', [], async ({ chat, model }) => {
+    model.script(async (turn) => {
+      await callTool(turn, 'loop_wait', { for: 'user' })
+      return failure('outage')
+    })
+    await chat.start('1h check')
+    await chat.tick()
+    expect(await chat.state()).toBe('paused')
+    expect(await chat.heard()).toEqual([expect.stringContaining('Write anything')])
+  }),
+
+  check('only /loop resume renews a budget', ['usage'], async ({ chat, model }) => {
+    model.script(async (turn) => {
+      await callTool(turn, 'loop_wait', { for: 'user' })
+      turn.spend?.({ tokens: 1200 })
+      return 'Which branch?'
+    })
+    await chat.start('1h --budget 1k check')
+    await chat.tick()
+    await chat.say('main')
+    expect(await chat.command('/loop status')).toMatch(/^Loop paused — .*budget/s)
+    expect(await chat.command('/loop run')).toContain('stays paused')
+    expect(await chat.state()).toBe('paused')
+    await chat.command('/loop resume')
+    expect(await chat.state()).toBe('active')
+  }),
+
+  check('the confirmation forecasts tokens', ['usage'], async ({ chat, model }) => {
+    const forecast = async (loop: string) =>
+      /^Forecast: (.*)$/m.exec(await chat.command(`/loop ${loop} check`))?.[1]
+    expect(await forecast('1h')).toMatch(/^about 48,000 tokens a day, .*guess/)
+    model.script(costing(10_000))
+    await chat.tick()
+    expect(await forecast('1h')).toMatch(/^about 240,000 tokens a day, .*last turn\)\.$/)
+    for (const limit of ['--times 3', '--for 3h', '--budget 25k']) {
+      expect(await forecast(`1h ${limit}`)).toMatch(/^about 30,000 tokens in all/)
+    }
+    expect(await forecast('1m')).toContain('only 5,000,000 tokens a day')
+  }),
 
   check(
     'context stays flat: a few delivered ticks, and no silent ones',

@@ -88,9 +88,6 @@ function afterReply(
     purpose.closes = [loop.name]
   }
   if (isNews) sayReply(step, purpose, text)
-  if (loop.halt?.reason === 'waiting_for_user' && turn.waited && !isNews) {
-    tell(step, loop, `${titleOf(loop)} paused: the model waits for you. Write anything to go on.`)
-  }
   return { outcome: isNews ? 'ok' : 'silent', summary: firstLine(text), rule, delivered: isNews }
 }
 

@@ -6,6 +6,7 @@ import { say } from '../delivery/outbox.ts'
 import { LoopgateError } from '../errors.ts'
 import { limits } from '../limits.ts'
 import { formatDuration } from '../schedule/index.ts'
+import { isBusy } from '../sessions/session.ts'
 import type { Step } from '../sessions/step.ts'
 import { count, shortId } from '../text.ts'
 import { abortTurn } from '../turns/abort.ts'
@@ -59,8 +60,12 @@ export function controlLoop(step: Step, loop: Loop, action: LoopAction): void {
   if (action === 'cancel') abortLoop(step, loop, 'canceled', 'it was canceled')
   else if (action === 'pause') pauseLoop(step, loop, 'paused_by_user', 'paused on request')
   else if (!isCreatorAllowed(step, loop)) return
-  else if (action === 'resume') resumeLoop(step, loop)
-  else loop.runNow = true
+  else if (action === 'run') loop.runNow = true
+  else {
+    // Only this command renews a budget: a message that answers the model's question does not.
+    if (loop.halt && isOverBudget(loop)) loop.budgetFrom = loop.tokens
+    resumeLoop(step, loop)
+  }
 }
 
 /** Ends the loop and stops its tick, if one runs. */
@@ -86,8 +91,14 @@ function endAndTell(step: Step, loop: Loop, reason: EndReason, detail: string): 
   tell(step, loop, endedNotice(loop, step.now))
 }
 
-export function pauseLoop(step: Step, loop: Loop, reason: PauseReason, detail: string): void {
-  loop.halt = { reason, detail, at: step.now }
+export function pauseLoop(
+  step: Step,
+  loop: Loop,
+  reason: PauseReason,
+  detail: string,
+  untold?: true,
+): void {
+  loop.halt = { reason, detail, at: step.now, untold }
   loop.runNow = undefined
   announce(step, loop, 'loop paused')
 }
@@ -99,9 +110,14 @@ export function pauseAndTell(step: Step, loop: Loop, reason: PauseReason, detail
   tell(step, loop, pausedNotice(loop), true)
 }
 
+/** The chat is told when the turn has ended, however it ends, so that the question comes first. */
+export function waitForUser(step: Step, loop: Loop): void {
+  if (loop.halt) return
+  pauseLoop(step, loop, 'waiting_for_user', 'the model waits for your answer', true)
+}
+
 export function resumeLoop(step: Step, loop: Loop): void {
   if (!loop.halt) return
-  if (isOverBudget(loop)) loop.budgetFrom = loop.tokens
   loop.halt = loop.failures = loop.denials = undefined
   loop.nextRunAt = slotAfter(loop, step.now)
   announce(step, loop, 'loop resumed')
@@ -119,6 +135,9 @@ export function enforceLimits(step: Step, loop: Loop): void {
     endAndTell(step, loop, 'times_reached', `it ran its ${count(loop.times, 'tick')}`)
   } else if (loop.nextRunAt === NEVER) {
     endAndTell(step, loop, 'schedule_ended', 'its schedule has no further run')
+  } else if (loop.halt?.untold && !isBusy(session)) {
+    loop.halt.untold = undefined
+    tell(step, loop, pausedNotice(loop), true)
   } else if (!isCreatorAllowed(step, loop)) {
     loop.runNow = undefined
     pauseAndTell(step, loop, 'creator_not_allowed', 'the user who made it is no longer allowed')

@@ -36,8 +36,8 @@ export interface Loop extends Omit<LoopSpec, 'now'> {
   creator?: string
   route?: Route
   cause?: Cause
-  /** Why it is not scheduled: a code, and the same in words. */
-  halt?: { reason: PauseReason | EndReason; detail: string; at: number }
+  /** Why it is not scheduled: a code, and the same in words. `untold` until the turn that paused it ends. */
+  halt?: { reason: PauseReason | EndReason; detail: string; at: number; untold?: boolean }
   nextRunAt: number
   /** One tick is owed outside the schedule. */
   runNow?: boolean

@@ -4,7 +4,7 @@ import type { Step } from '../sessions/step.ts'
 import type { ToolDefinition } from '../turns/agent.ts'
 import { sayReply } from '../turns/reply.ts'
 import type { RunningTurn } from '../turns/turn.ts'
-import { endLoop, pauseLoop } from './lifecycle.ts'
+import { endLoop, waitForUser } from './lifecycle.ts'
 import { type Loop, liveLoop, refOf } from './loop.ts'
 import { autoGap } from './pace.ts'
 
@@ -85,7 +85,7 @@ function wait(step: Step, loop: Loop, turn: RunningTurn | undefined, span: unkno
   if (text !== 'user' && !asked) return refuse('"for" takes a time such as "20m", or "user".')
   if (turn?.purpose.loop) turn.waited = true
   if (!asked) {
-    if (!loop.halt) pauseLoop(step, loop, 'waiting_for_user', 'the model waits for your answer')
+    waitForUser(step, loop)
     return { ok: true, text: 'The loop is paused until the user writes. Ask your question now.' }
   }
   const isAuto = loop.schedule.kind === 'auto'

@@ -6,6 +6,8 @@ import { count, iso } from '../text.ts'
 import { isTicking, type Loop } from './loop.ts'
 import { hasUndelivered, NEVER } from './pace.ts'
 
+export const AT_CEILING = 'the daily token ceiling was reached, so it waits for midnight'
+
 /** A step, or a session that was only read. */
 export interface Sight {
   id: string
@@ -63,8 +65,7 @@ function standingOf(session: Session, loop: Loop): Pick<LoopView, 'state' | 'rea
 }
 
 function delayOf(session: Session, loop: Loop): string | null {
-  if (session.spending?.heldUntil)
-    return 'the daily token ceiling was reached, so it waits for midnight'
+  if (session.spending?.heldUntil) return AT_CEILING
   if (session.retry && hasUndelivered(session, loop)) {
     return `its last message is not delivered yet (${session.retry.reason})`
   }

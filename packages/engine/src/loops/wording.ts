@@ -1,13 +1,17 @@
-import { SECOND } from '../clock.ts'
+import { DAY, SECOND } from '../clock.ts'
 import type { Run } from '../events/event.ts'
 import { describeSchedule, formatDuration, formatTime, ticksPerDay } from '../schedule/index.ts'
 import type { Step } from '../sessions/step.ts'
 import { spentToday } from '../spending/ceiling.ts'
 import { clip, count, iso } from '../text.ts'
 import { type Loop, likeliestLoop, type PauseReason, UNNAMED } from './loop.ts'
-import { nextRunOf, type Sight, viewOf } from './view.ts'
+import { AT_CEILING, nextRunOf, type Sight, viewOf } from './view.ts'
 
 // Scripts match on how these replies begin.
+
+/** About what a short tick with one tool call costs. */
+const GUESSED_TICK_TOKENS = 2000
+const LONGEST_REPEATED = 120
 
 function summary(loop: Loop, prompt = loop.prompt): string {
   return `${describeSchedule(loop.schedule)}, prompt: "${prompt}"`
@@ -41,8 +45,8 @@ function tokensOf(amount: number, estimated: boolean | undefined): string {
 }
 
 function spent(loop: Loop): string {
-  const saved = loop.savedTicks
-    ? `; ${count(loop.savedTicks, 'unchanged tick')} saved about ${count(loop.savedTokens ?? 0, 'token')}`
+  const saved = loop.onChange
+    ? `; ${count(loop.savedTicks ?? 0, 'unchanged tick')} saved about ${count(loop.savedTokens ?? 0, 'token')}`
     : ''
   return `${count(loop.ticks, 'tick')}, ${tokensOf(loop.tokens, loop.estimated)}${saved}`
 }
@@ -52,25 +56,43 @@ export function receipt(loop: Loop, now: number): string {
 }
 
 export function confirmation(step: Step, loop: Loop, replaced: Loop | undefined): string {
-  const { session, rules, world } = step
+  const { session, world } = step
   const perDay = ticksPerDay(loop.schedule, step.now)
   const rate = count(perDay < 10 ? Number(perDay.toPrecision(2)) : Math.round(perDay), 'tick')
   const pace = `${loop.schedule.kind === 'auto' ? 'up to ' : ''}${rate} a day`
-  const daily = Math.min(perDay, loop.times ?? Infinity) * (session.lastTurnTokens ?? 0)
   return [
     `Loop started — ${summary(loop)}${nameField(loop)}`,
     `First run: ${nextRun(step, loop)} · ${pace} · limit: ${viewOf(step, loop).limit}`,
-    replaced && `Replaced the loop with ${brief(replaced)}, after ${receipt(replaced, step.now)}`,
+    replaced &&
+      `Replaced the earlier loop (${brief(replaced)}) after ${receipt(replaced, step.now)}`,
     world.agent.remindersOnly
       ? 'Reminder mode: no model is set, so each tick delivers the prompt as written.'
-      : daily > 0 &&
-        `At the size of the last turn, that is up to ${count(Number(daily.toPrecision(2)), 'token')} a day; the daily ceiling is ${count(rules.dailyTokens, 'token')}.`,
+      : forecast(step, loop, perDay),
     session.unseen &&
       'This connection cannot be pushed to: tick replies go to the event stream and the webhook, and those you have not seen open your next response.',
     `Stop it with ${command('stop', loop)}`,
   ]
     .filter(Boolean)
     .join('\n')
+}
+
+function forecast({ session, rules }: Step, loop: Loop, perDay: number): string {
+  const tokens = (amount: number): string => count(Number(amount.toPrecision(2)), 'token')
+  const perTick = session.lastTurnTokens ?? GUESSED_TICK_TOKENS
+  const basis = `at ${tokens(perTick)} a tick (${session.lastTurnTokens ? 'the size of the last turn' : 'a guess'})`
+  const ticks = Math.min(
+    loop.times ?? Infinity,
+    Math.ceil((perDay * (loop.forMs ?? Infinity)) / DAY),
+  )
+  const total = perTick * Math.min(ticks, Math.ceil((loop.budget ?? Infinity) / perTick))
+  const daily = Math.ceil(perDay * perTick)
+  const mostly = loop.onChange || loop.schedule.kind === 'auto' ? 'at most' : 'about'
+  const amount = total <= daily ? `${tokens(total)} in all` : `${tokens(daily)} a day`
+  const excess =
+    Math.min(total, daily) > rules.dailyTokens
+      ? ` A session gets only ${count(rules.dailyTokens, 'token')} a day.`
+      : ''
+  return `Forecast: ${mostly} ${amount}, ${basis}.${excess}`
 }
 
 export function status(step: Step, loops: Loop[]): string {
@@ -128,8 +150,16 @@ export function canceled(loops: Loop[], now: number): string {
 export function controlled(sight: Sight, loop: Loop, action: 'pause' | 'resume' | 'run'): string {
   const { state, detail } = viewOf(sight, loop)
   if (action === 'run' && loop.runNow) {
-    const waits = loop.parked || sight.session.spending?.heldUntil
-    return `Loop run queued — ${brief(loop)}${waits && detail ? `\nNot at once: ${detail}.` : ''}`
+    const delay = sight.session.spending?.heldUntil
+      ? AT_CEILING
+      : loop.parked && 'its last tick waits for an approval'
+    return [
+      `Loop run queued — ${brief(loop)}`,
+      delay && `Not at once: ${delay}.`,
+      loop.halt && `After this tick it stays paused: ${loop.halt.detail}. ${wayOn(loop)}`,
+    ]
+      .filter(Boolean)
+      .join('\n')
   }
   if (state === 'paused') return pausedNotice(loop, detail)
   return `Loop resumed — ${brief(loop)}\nNext run: ${nextRun(sight, loop)}`
@@ -159,7 +189,10 @@ export function endedNotice(loop: Loop, now: number): string {
 
 /** One line, with a command that starts the loop again. */
 export function closingLine(loop: Loop, show = (command: string): string => command): string {
-  const { schedule, prompt } = loop
+  const { schedule, prompt, until } = loop
+  const quote = until?.includes('"') ? "'" : '"'
+  const repeated = (text: string, standIn: string): string =>
+    text.length > LONGEST_REPEATED || text.includes('\n') ? standIn : text
   const when =
     schedule.kind === 'cron'
       ? `cron "${schedule.expression}" --tz ${schedule.timezone}`
@@ -172,8 +205,12 @@ export function closingLine(loop: Loop, show = (command: string): string => comm
     loop.times !== undefined && `--times ${loop.times}`,
     loop.forMs !== undefined && `--for ${formatDuration(loop.forMs)}`,
     loop.budget !== undefined && `--budget ${loop.budget}`,
+    until !== undefined && `--until ${quote}${repeated(until, '<condition>')}${quote}`,
+    loop.forever && '--forever',
     loop.onChange ? '--on-change' : loop.quiet && '--quiet',
-    prompt.length > 120 || prompt.includes('\n') ? '<prompt>' : prompt,
+    // Or its opening would be read as an option, or as more of the schedule.
+    /^[-—–\d]/.test(prompt) && '--',
+    repeated(prompt, '<prompt>'),
   ]
   return `Loop ended. To start it again: ${show(`/loop ${words.filter(Boolean).join(' ')}`)}`
 }
