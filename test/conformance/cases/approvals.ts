@@ -103,7 +103,7 @@ export const approvals = [
       expect([answers(model), await chat.state()]).toEqual([[false], 'active'])
       await chat.tick()
       await chat.command(`/deny ${await lastId(chat)}`)
-      expect(await chat.state()).toBe('paused')
+      expect([await chat.state(), model.turns.at(-1)?.canAsk]).toEqual(['paused', false])
       expect((await chat.heard()).filter((text) => text.includes('/loop resume'))).toHaveLength(1)
     },
   ),
@@ -151,6 +151,46 @@ export const approvals = [
       expect(answers(model)).toEqual([])
     },
   ),
+
+  asking('the model still knows a turn whose request lapsed', [], async ({ chat, model }) => {
+    await chat.say('ship it')
+    model.otherwise = async (turn) =>
+      /ship it.*make deploy.*not run/.test(JSON.stringify(await turn.history?.()))
+        ? 'known'
+        : 'unknown'
+    await chat.say('what would that do?')
+    await chat.say('and then?')
+    expect((await chat.heard()).slice(1)).toEqual(['known', 'known'])
+  }),
+
+  asking(
+    'a message sent before the request, or after its answer, takes nothing back',
+    ['replyDuringTurn'],
+    async ({ chat, model, settle }) => {
+      const [first, second] = [model.hold(), model.hold()]
+      await chat.say('deploy')
+      await chat.say('and hurry')
+      first.release(parked)
+      await settle()
+      await chat.command(`/approve ${await lastId(chat)}`)
+      await chat.say('thanks')
+      model.script('Deployed.', 'You are welcome.')
+      second.release()
+      await settle()
+      expect(answers(model)).toEqual([true])
+    },
+  ),
+
+  asking('a chain logs a request that lapsed', [], async ({ chat, model, chainLog }) => {
+    await chat.command('/outerloop on')
+    model.script('Next action: deploy the build', parked, 'Fine.')
+    await chat.say('ship it')
+    await chat.say('never mind')
+    expect(await chainLog()).toMatchObject({
+      stopReason: 'interrupted_by_user',
+      iterations: [{ result: 'lapsed' }],
+    })
+  }),
 
   asking(
     'a chain waits for an approval without going stale',

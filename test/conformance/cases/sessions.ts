@@ -100,6 +100,16 @@ export const sessions = [
     expect([slow.turn?.signal.aborted, await chat.state()]).toEqual([true, 'paused'])
   }),
 
+  check('a waiting message outlasts /stop but not /new', ['ownAgent'], async ({ chat, model }) => {
+    model.hold()
+    model.hold()
+    for (const text of ['one', 'two', 'three']) await chat.say(text)
+    expect(await chat.command('/stop')).toContain('2 waiting messages will still be answered')
+    expect(await chat.command('/new')).toContain('Dropped 1 waiting message')
+    await chat.say('four')
+    expect(model.turns.map(({ text }) => text)).toEqual(['one', 'two', 'four'])
+  }),
+
   check(
     'a tick has the history, until /new ends the loops and clears it',
     ['ownAgent'],

@@ -256,4 +256,20 @@ export const spending = [
       expect(late.length).toBeLessThan(early.length * 1.1)
     },
   ),
+
+  check(
+    'the history lets go of loops that ended long ago',
+    ['ownAgent'],
+    async ({ chat, model }) => {
+      await chat.start('1h --name live --now check')
+      for (let n = 1; n <= 11; n++) await chat.start(`1h --name job${n} --times 1 --now check`)
+      let past: (string | undefined)[] = []
+      model.otherwise = async (turn) => {
+        past = ((await turn.history?.()) ?? []).map(({ loop }) => loop)
+        return 'ok'
+      }
+      for (const text of ['hello', 'again']) await chat.say(text)
+      expect(past.slice(0, 2)).toEqual(['live', 'job2'])
+    },
+  ),
 ]

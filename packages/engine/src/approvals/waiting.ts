@@ -43,12 +43,17 @@ export function closeRequest(
   return view
 }
 
+/** Drops the parked turns that still wait for an answer, and returns their requests. */
+export function lapseRequests(step: Step, matches: (purpose: Purpose) => boolean): Approval[] {
+  const lapsing = step.session.approvals.filter(({ purpose }) => matches(purpose))
+  for (const approval of lapsing) closeRequest(step, approval, 'lapsed')
+  return lapsing
+}
+
 /** Drops parked turns for good: those that wait for an answer, and those that wait to go on. */
 export function abandonApprovals(step: Step, matches: (purpose: Purpose) => boolean): void {
   const { session } = step
-  for (const approval of session.approvals) {
-    if (matches(approval.purpose)) closeRequest(step, approval, 'lapsed')
-  }
+  lapseRequests(step, matches)
   const answered = session.queue.filter(
     (turn) => turn.approved !== undefined && matches(turn.purpose),
   )
@@ -60,4 +65,7 @@ function forget(step: Step, turnId: string, purpose: Purpose): void {
   step.write(valueKey.turn(turnId), undefined)
   const loop = liveLoop(step.session, purpose.loop?.id)
   if (loop) loop.parked = undefined
+  const { chain } = step.session
+  const iteration = chain?.id === purpose.chainId ? chain?.iterations.at(-1) : undefined
+  if (iteration) iteration.result = 'lapsed'
 }

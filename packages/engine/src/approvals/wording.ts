@@ -1,6 +1,10 @@
 import type { ApprovalView } from '../events/event.ts'
 import { UNNAMED } from '../loops/loop.ts'
+import { clip } from '../text.ts'
+import type { HistoryEntry } from '../turns/agent.ts'
 import type { Answer, Approval } from './approval.ts'
+
+const LONGEST_REMEMBERED = 2000
 
 /** Characters that would not show, or would reorder or pad what does. */
 const UNSEEN = /[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu
@@ -21,6 +25,18 @@ export function requestText({ id, call, purpose }: Approval): string {
     visible(JSON.stringify(call.input)),
     `/approve ${id}${always} · /deny ${id}`,
   ].join('\n')
+}
+
+/** What the history keeps of a user's turn whose request lapsed, since the next message is often about it. */
+export function lapsedExchange({ call, purpose }: Approval): HistoryEntry {
+  const input = clip(JSON.stringify(call.input), LONGEST_REMEMBERED)
+  const note = `[I asked for approval to run ${call.tool} with ${input}. The user wrote again instead, so that call was not run.]`
+  return {
+    messages: [
+      { role: 'user', content: purpose.request ?? '' },
+      { role: 'assistant', content: note },
+    ],
+  }
 }
 
 export function waitingText(approvals: Approval[]): string {

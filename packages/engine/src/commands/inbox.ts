@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import type { Inbound, Receipt } from '../api.ts'
+import { lapsedExchange } from '../approvals/wording.ts'
 import { say, transcribe } from '../delivery/outbox.ts'
 import { Strangers } from '../delivery/strangers.ts'
 import { LoopgateError } from '../errors.ts'
@@ -110,7 +111,7 @@ function enqueue(step: Step, { text, route, from }: Inbound, cause: Cause | unde
   const { session } = step
   checkRoom(session)
   attend(step, route)
-  userWrote(step, text)
+  const lapsed = userWrote(step, text)
   const id = randomUUID()
   step.write(valueKey.turn(id), text)
   session.queue.push({
@@ -118,6 +119,7 @@ function enqueue(step: Step, { text, route, from }: Inbound, cause: Cause | unde
     at: step.now,
     purpose: { origin: 'user', route: session.route, cause },
     speaker: from?.name,
+    lapsed: lapsed.length > 0 ? lapsed.map(lapsedExchange) : undefined,
   })
   return { kind: 'queued' }
 }

@@ -1,4 +1,5 @@
-import { abandonApprovals } from '../approvals/waiting.ts'
+import type { Approval } from '../approvals/approval.ts'
+import { abandonApprovals, lapseRequests } from '../approvals/waiting.ts'
 import { stopChain } from '../chains/stop.ts'
 import type { Route } from '../delivery/channel.ts'
 import { releaseMessages, transcribe } from '../delivery/outbox.ts'
@@ -25,15 +26,18 @@ export function noteHosts({ session }: Step, text: string): void {
   session.namedHosts = [...older, ...named].slice(-MOST_HOSTS)
 }
 
-/** A real message, not a command. */
-export function userWrote(step: Step, text: string): void {
+/** A real message, not a command. Returns the requests of the user's own turns that it made lapse. */
+export function userWrote(step: Step, text: string): Approval[] {
   const { session } = step
   transcribe(step, { role: 'user', origin: 'user', text })
   noteHosts(step, text)
-  abandonApprovals(step, ({ origin }) => origin !== 'loop')
+  // A turn of theirs that they have answered already still goes on.
+  const lapsed = lapseRequests(step, ({ origin }) => origin === 'user')
+  abandonApprovals(step, ({ origin }) => origin === 'continuation')
   stopChain(step, 'interrupted_by_user')
   session.compacted = undefined
   for (const loop of session.loops) {
     if (loop.halt?.reason === 'waiting_for_user') resumeLoop(step, loop)
   }
+  return lapsed
 }

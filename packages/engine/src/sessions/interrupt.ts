@@ -5,6 +5,8 @@ import type { Loop } from '../loops/loop.ts'
 import { count } from '../text.ts'
 import { abortTurn } from '../turns/abort.ts'
 import { replaceHistory } from '../turns/history.ts'
+import type { WaitingTurn } from '../turns/turn.ts'
+import { valueKey } from './session.ts'
 import type { Step } from './step.ts'
 
 export interface Interruption {
@@ -13,7 +15,7 @@ export interface Interruption {
   loops: Loop[]
 }
 
-/** Returns whether any work was under way. Messages that wait their turn are kept. */
+/** Returns whether any work was under way. */
 function dropWork(step: Step): boolean {
   const { running, chain, approvals } = step.session
   abortTurn(step)
@@ -30,9 +32,15 @@ export function stopSession(step: Step): Interruption {
     ({ halt, runNow }) => !halt || runNow || halt.reason === 'waiting_for_user',
   )
   for (const loop of loops) pauseLoop(step, loop, 'stopped', 'paused by /stop')
-  if (loops.length === 0) return { text: hadWork ? 'Stopped.' : 'Nothing was running.', loops }
   const way = 'Go on with /loop resume, or end for good with /loop cancel'
-  return { text: `Stopped, and paused ${count(loops.length, 'loop')}. ${way}`, loops }
+  const paused = loops.length > 0 && `Stopped, and paused ${count(loops.length, 'loop')}. ${way}`
+  // They are kept: people send a correction, and then /stop to get to it sooner.
+  const waiting = step.session.queue.filter(isStoredMessage).length
+  const lines = [
+    paused || (hadWork ? 'Stopped.' : 'Nothing was running.'),
+    waiting > 0 && `${count(waiting, 'waiting message')} will still be answered; /new drops them.`,
+  ]
+  return { text: lines.filter(Boolean).join('\n'), loops }
 }
 
 /** `/new` */
@@ -43,6 +51,19 @@ export function resetSession(step: Step): Interruption {
   for (const loop of loops) endLoop(step, loop, 'reset', '/new began a fresh conversation')
   replaceHistory(step, undefined)
   session.namedHosts = session.compacted = session.lastTurnTokens = undefined
-  const ended = `Ended ${count(loops.length, 'loop')}; start one again with /loop`
-  return { text: `Started a fresh conversation.${loops.length > 0 ? ` ${ended}` : ''}`, loops }
+  const dropped = session.queue.filter(isStoredMessage)
+  session.queue = session.queue.filter((turn) => !isStoredMessage(turn))
+  for (const { id } of dropped) step.write(valueKey.turn(id), undefined)
+  const sentences = [
+    'Started a fresh conversation.',
+    dropped.length > 0 && `Dropped ${count(dropped.length, 'waiting message')} of the old one.`,
+    session.unseen && 'A client that resends the conversation needs a new chat too.',
+    loops.length > 0 && `Ended ${count(loops.length, 'loop')}; start one again with /loop`,
+  ]
+  return { text: sentences.filter(Boolean).join(' '), loops }
+}
+
+/** A proxy's turn has a client waiting for it, and brings its own history. */
+function isStoredMessage({ proxiedBy }: WaitingTurn): boolean {
+  return proxiedBy === undefined
 }

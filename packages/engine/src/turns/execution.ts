@@ -7,7 +7,7 @@ import type { Runtime } from '../runtime.ts'
 import { parseValue, valueKey } from '../sessions/session.ts'
 import { estimateTokens } from '../spending/estimate.ts'
 import { clean } from '../text.ts'
-import type { Turn, Usage } from './agent.ts'
+import type { HistoryEntry, Turn, Usage } from './agent.ts'
 import type { Ending, TurnJob, TurnReport } from './turn.ts'
 import { Watchdog } from './watchdog.ts'
 
@@ -104,10 +104,16 @@ export class Execution {
       signal: watchdog.signal,
       tools: bindTools(this.#runtime.scheduler, sessionId, turn.id),
       isGranted: (call) => grants.includes(grantOf(call)),
-      history: async () => (await this.#read(valueKey.history(turn.historyId))) ?? [],
+      history: () => this.#history(),
       spend: (usage) => this.#spend(usage),
       holdForApproval: () => this.#hold(),
     }
+  }
+
+  async #history(): Promise<HistoryEntry[]> {
+    const { input, turn } = this.#job
+    const stored = (await this.#read<HistoryEntry[]>(valueKey.history(turn.historyId))) ?? []
+    return 'lapsed' in input && input.lapsed ? [...stored, ...input.lapsed] : stored
   }
 
   #spend({ tokens, estimated = false }: Usage): void {

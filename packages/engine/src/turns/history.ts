@@ -6,6 +6,8 @@ import type { RunningTurn } from './turn.ts'
 
 /** Of each loop, the model sees this many delivered ticks. */
 const TICKS_KEPT = 3
+/** Ticks are never summarised, so those of loops long gone must drop out. */
+const ENDED_TICKS_KEPT = 10
 
 /** Stores what the agent wants remembered. With `keepTurn` false, only a compaction is kept. */
 export function remember(step: Step, turn: RunningTurn, memory: Memory, keepTurn: boolean): void {
@@ -16,6 +18,9 @@ export function remember(step: Step, turn: RunningTurn, memory: Memory, keepTurn
   const loop = turn.purpose.loop?.name
   const entries = adds ? [...memory.past, { loop, messages: memory.messages }] : memory.past
   const old = new Set(entries.filter((entry) => loop && entry.loop === loop).slice(0, -TICKS_KEPT))
+  const live = new Set(session.loops.map(({ name }) => name))
+  const ofEnded = entries.filter((entry) => entry.loop !== undefined && !live.has(entry.loop))
+  for (const entry of ofEnded.slice(0, -ENDED_TICKS_KEPT)) old.add(entry)
   step.write(
     valueKey.history(session.historyId),
     entries.filter((entry) => !old.has(entry)),

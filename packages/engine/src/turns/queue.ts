@@ -74,10 +74,10 @@ export function startTurn(step: Step): void {
   }
 }
 
-function startWaiting(step: Step, { id, purpose, speaker, approved }: WaitingTurn): void {
+function startWaiting(step: Step, { id, purpose, speaker, lapsed, approved }: WaitingTurn): void {
   const loop = liveLoop(step.session, purpose.loop?.id)
   if (loop) loop.parked = undefined
-  if (approved === undefined) run(step, claim(step, id, purpose), { speaker })
+  if (approved === undefined) run(step, claim(step, id, purpose), { speaker, lapsed })
   else run(step, claim(step, id, purpose, { resumed: true }), { approved })
 }
 
@@ -97,6 +97,8 @@ function run(
   const { session } = step
   const { origin } = turn.purpose
   const loop = liveLoop(session, turn.purpose.loop?.id)
+  // The denials that paused a loop must not be followed by a third request.
+  const isDenied = turn.resumed && loop?.halt?.reason === 'denied'
   const job: TurnJob = {
     sessionId: step.id,
     agentId: session.agentId,
@@ -104,7 +106,7 @@ function run(
     input,
     prompt: loop?.prompt,
     guidance: origin !== 'loop' && step.outerLoop.enabled ? OUTER_LOOP_GUIDANCE : undefined,
-    canAsk: origin === 'user' || !session.unseen,
+    canAsk: origin === 'user' || !(session.unseen || isDenied),
     namedHosts: session.namedHosts ?? [],
     grants: loop?.grants ?? [],
     watch,

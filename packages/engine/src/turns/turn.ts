@@ -1,7 +1,7 @@
 import type { Route } from '../delivery/channel.ts'
 import type { Watch } from '../loops/watch.ts'
 import type { Claim } from '../sessions/session.ts'
-import type { Memory, Origin, TurnResult } from './agent.ts'
+import type { HistoryEntry, Memory, Origin, TurnResult } from './agent.ts'
 import type { Cause } from './tracing.ts'
 
 /** What a turn is for. It stays the same when the turn is parked and goes on. */
@@ -25,6 +25,8 @@ export interface WaitingTurn {
   at: number
   purpose: Purpose
   speaker?: string
+  /** The parked turns that this message made lapse. They join the history ahead of it. */
+  lapsed?: HistoryEntry[]
   /** Set for a parked turn that may go on. */
   approved?: boolean
   /** The worker whose client waits, for a turn that a proxy runs. */
@@ -52,7 +54,7 @@ export interface TurnJob {
   agentId: string
   turn: RunningTurn
   /** The text itself, or how to read what is stored under the turn's id. */
-  input: { text: string } | { speaker?: string } | { approved: boolean }
+  input: { text: string } | Pick<WaitingTurn, 'speaker' | 'lapsed'> | { approved: boolean }
   prompt?: string
   guidance?: string
   canAsk: boolean
