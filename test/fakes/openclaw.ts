@@ -59,6 +59,7 @@ export class FakeOpenClaw extends Registry {
   thinking = 0
   readonly #lanes = new Map<string, Promise<unknown>>()
   readonly #aborts = new Map<string, AbortController>()
+  readonly #signals = new Map<string, AbortSignal>()
   readonly #authority = new AsyncLocalStorage<string>()
 
   readonly importModule = async (specifier: string) => {
@@ -124,14 +125,16 @@ export class FakeOpenClaw extends Registry {
     const message = { content: text, sessionKey, senderId: sender, threadId: thread, metadata }
     const noted = this.fire('message_received', { ...message, messageId: ctx.MessageSid }, {})
     if (text === '/stop') return noted.then(() => this.abort(sessionKey)).then(() => undefined)
-    const reply = at.restricted ? undefined : await this.#offer(ctx)
-    if (reply || command) return reply ?? runCommand()
+    const claim = at.restricted ? undefined : await this.#offer(ctx)
+    if (claim) return claim.reply
+    if (command) return runCommand()
     if (text === '/new') return void (await this.fire('session_end', { sessionKey, reason: 'new' }))
     void this.#turn(ctx, { trigger: 'user', senderId: sender })
   }
 
   async #offer(ctx: Loose) {
     let reply: Loose | undefined
+    const running = this.#signals.get(ctx.SessionKey)
     const event = {
       ctx,
       sessionKey: ctx.SessionKey,
@@ -140,12 +143,13 @@ export class FakeOpenClaw extends Registry {
       originatingThreadId: ctx.MessageThreadId,
     }
     const sendFinalReply = (given: Loose) => {
-      reply = given
+      // The host ties a message to the session's running turn, and drops its reply after an abort.
+      if (!running?.aborted) reply = given
       return true
     }
     const dispatcher = { sendFinalReply, getQueuedCounts: () => ({}) }
     const context = { cfg: this.config, dispatcher, recordProcessed() {}, markIdle() {} }
-    return (await this.fire('reply_dispatch', event, context))?.handled ? reply : undefined
+    return (await this.fire('reply_dispatch', event, context))?.handled ? { reply } : undefined
   }
 
   #turn(ctx: Loose, context: Loose, abortSignal?: AbortSignal) {
@@ -186,9 +190,11 @@ export class FakeOpenClaw extends Registry {
     if (gate && gate.outcome !== 'pass') throw new Error('A plugin blocked the turn.')
     await emit({ phase: 'start' })
     this.runs.push(run)
+    this.#signals.set(sessionKey, run.signal)
     this.thinking++
     const answer = await this.model(run)
     this.thinking--
+    this.#signals.delete(sessionKey)
 
     const replied = typeof answer === 'string' && !run.signal.aborted
     await attempt(replied ? [{ type: 'text', text: answer }] : [])
@@ -226,6 +232,7 @@ export class FakeOpenClaw extends Registry {
       }),
     },
     'command-primitives-runtime': { isAbortRequestText: (text: string) => text === '/stop' },
+    'webhook-request-guards': { runDetachedWebhookWork: async (work: () => unknown) => work() },
     'channel-inbound': { readAgentRunTerminalOutcome: (result?: Loose) => result?.outcome },
     'reply-dispatch-runtime': {
       finalizeInboundContext: (ctx: Loose) => ({ ...ctx, commandText: ctx.Body }),

@@ -55,6 +55,22 @@ test('a webchat reply stays out of the transcript while a turn runs', async () =
   expect(await host.say('/loop status', WEB)).toHaveProperty('btw', { question: '/loop status' })
 })
 
+test('on a chat channel a reply does not wait for the running turn', async () => {
+  const { host, say, hold } = await rig()
+  hold()
+  await say('think hard')
+  expect(await say('/loop status')).toBeUndefined()
+  await expect.poll(() => host.shown()).toEqual([expect.stringMatching(/^No active loop/)])
+})
+
+test('the reply to /loop stop outlives the tick that it aborts', async () => {
+  const { say, hold } = await rig()
+  const tick = hold()
+  await say('/loop 1h --now check', WEB)
+  expect(await say('/loop stop', WEB)).toMatch(/^Loop canceled\./)
+  await expect.poll(() => tick.run?.signal.aborted).toBe(true)
+})
+
 test('a loop pauses once its creator is no longer an owner', async () => {
   const { host, say, clock, settle, loop } = await rig()
   await say('/loop 1s check')

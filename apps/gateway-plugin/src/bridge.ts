@@ -74,7 +74,7 @@ function connect(
     sdk,
     users,
     events,
-    commands: new Commands(engine, sdk, (sessionKey) => events.isBusy(sessionKey)),
+    commands: new Commands(engine, sdk, agent, events),
     // By default this adapter would replace the gateway's global Request and Response.
     serve: getRequestListener(routes, { overrideGlobalObjects: false }),
     tools({ sessionKey, senderIsOwner }) {

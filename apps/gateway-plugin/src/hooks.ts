@@ -92,14 +92,14 @@ async function guarded<T>(
 }
 
 /** A command that threw would fall through to the built-in `/loop`, and so to the model. */
-function answer(act: (bridge: Bridge) => Promise<Reply>): Promise<Reply> {
+function answer<T>(act: (bridge: Bridge) => Promise<T>): Promise<T | Reply> {
   return readyBridge()
     .then(act)
     .catch((error: unknown) => ({ text: `Error: ${messageOf(error)}` }))
 }
 
-function claim(context: DispatchContext, reply: Reply): Claim {
-  const queuedFinal = context.dispatcher.sendFinalReply(reply)
+function claim(context: DispatchContext, reply: Reply | undefined): Claim {
+  const queuedFinal = reply !== undefined && context.dispatcher.sendFinalReply(reply)
   context.recordProcessed('completed', { reason: 'loop_command' })
   context.markIdle('message_completed')
   return { handled: true, queuedFinal, counts: context.dispatcher.getQueuedCounts() }

@@ -1,7 +1,9 @@
-import { commandName, type Engine, messageOf } from '@loopgate/engine'
+import { commandName, type Engine } from '@loopgate/engine'
 import type { CommandContext, Dispatch, HostConfig, Reply, SessionRef } from '../openclaw/api.ts'
 import type { Sdk } from '../openclaw/sdk.ts'
 import { sessionRef } from '../openclaw/session-key.ts'
+import type { HostAgent } from '../turns/agent.ts'
+import type { HostEvents } from '../turns/host-events.ts'
 import { type Address, chatOf, routeTo, WEBCHAT } from './address.ts'
 import { creator, isOwner, OWNER_SETTING, type Sender } from './owners.ts'
 
@@ -33,18 +35,21 @@ interface Request {
 export class Commands {
   readonly #engine: Engine
   readonly #sdk: Sdk
-  readonly #isBusy: (sessionKey: string) => boolean
+  readonly #agent: HostAgent
+  readonly #events: HostEvents
 
-  constructor(engine: Engine, sdk: Sdk, isBusy: (sessionKey: string) => boolean) {
+  constructor(engine: Engine, sdk: Sdk, agent: HostAgent, events: HostEvents) {
     this.#engine = engine
     this.#sdk = sdk
-    this.#isBusy = isBusy
+    this.#agent = agent
+    this.#events = events
   }
 
-  dispatched(text: string, event: Dispatch, config: HostConfig): Promise<Reply> {
+  /** Returns nothing if the reply goes out as a notice. */
+  async dispatched(text: string, event: Dispatch, config: HostConfig): Promise<Reply | undefined> {
     const { ctx, originatingChannel: channel = WEBCHAT, originatingTo } = event
     const sessionKey = ctx.CommandTargetSessionKey ?? event.sessionKey
-    return this.#answer({
+    const request = {
       text,
       session: sessionKey ? sessionRef(sessionKey, ctx.AgentId) : undefined,
       address: {
@@ -58,7 +63,12 @@ export class Commands {
       isOwner: isOwner(this.#sdk, event, config),
       // Message ids are unique only within a chat, and chats can share a session.
       key: ctx.MessageSid && `${channel}:${ctx.AccountId}:${originatingTo}:${ctx.MessageSid}`,
-    })
+    }
+    // On a chat channel the host would hold the reply back until the running turn has ended.
+    const wouldWait = ctx.Provider !== WEBCHAT && sessionKey && this.#events.isBusy(sessionKey)
+    if (!wouldWait || !request.isOwner || !request.address.to) return this.#answer(request)
+    await this.#apply(request, true)
+    return undefined
   }
 
   registered(context: CommandContext): Promise<Reply> {
@@ -79,24 +89,28 @@ export class Commands {
 
   async #answer(request: Request): Promise<Reply> {
     const { session, sender } = request
-    const text = await this.#apply(request).catch((error) => `Error: ${messageOf(error)}`)
+    const text = await this.#apply(request, false)
     // OpenClaw fails a running turn when a webchat command's reply enters the transcript.
-    const aside = sender.Provider === WEBCHAT && session && this.#isBusy(session.sessionKey)
+    const aside = sender.Provider === WEBCHAT && session && this.#events.isBusy(session.sessionKey)
     return aside ? { text, btw: { question: request.text } } : { text }
   }
 
-  async #apply({ text, session, address, sender, isOwner, key }: Request): Promise<string> {
+  async #apply(request: Request, deliverReply: boolean): Promise<string> {
+    const { text, session, address, sender, isOwner, key } = request
     if (!isOwner) return refusal(sender)
     if (!session) return 'Error: OpenClaw did not say which session this command is for.'
     const unopened = this.#sdk.getSessionEntry(session) ? undefined : true
-    const receipt = await this.#engine.receive({
+    const received = this.#engine.receive({
       sessionId: session.sessionKey,
       agentId: session.agentId,
       text,
       route: routeTo({ ...address, unopened }),
       from: creator(this.#sdk, sender),
       key,
+      deliverReply,
     })
+    this.#agent.runIn(session.sessionKey)?.abortAfter(received)
+    const receipt = await received
     return receipt.kind === 'command' ? receipt.reply : refusal(sender)
   }
 }

@@ -18,10 +18,12 @@ export function noticeChannel(sdk: Sdk): Channel {
     name: CHANNEL,
     access: { setting: OWNER_SETTING, allows: (id) => isStillOwner(sdk, id) },
     deliver: (notice) =>
-      send(sdk, notice).catch((error: unknown) => {
-        const reason = messageOf(error)
-        return { status: isGone(reason) ? 'gone' : 'later', reason }
-      }),
+      sdk
+        .runDetachedWebhookWork(() => send(sdk, notice))
+        .catch((error: unknown) => {
+          const reason = messageOf(error)
+          return { status: isGone(reason) ? 'gone' : 'later', reason }
+        }),
   }
 }
 

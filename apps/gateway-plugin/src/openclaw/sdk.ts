@@ -19,6 +19,11 @@ export interface Sdk {
     commandAuthorized: boolean
   }): { senderIsOwner: boolean; isAuthorizedSender: boolean }
   isAbortRequestText(text: string): boolean
+  /**
+   * Admits work in its own right. After a config reload the service's context belongs to that
+   * finished reload, and the host refuses whatever is started from there as if it were draining.
+   */
+  runDetachedWebhookWork<T>(work: () => Promise<T>): Promise<T>
   finalizeInboundContext(message: MessageContext): MessageContext
   dispatchReplyWithBufferedBlockDispatcher(request: {
     cfg: HostConfig
@@ -47,12 +52,15 @@ export type ImportModule = (specifier: string) => Promise<Record<string, unknown
 const MODULES = {
   resolveCommandAuthorization: 'command-auth-native',
   isAbortRequestText: 'command-primitives-runtime',
+  runDetachedWebhookWork: 'webhook-request-guards',
   finalizeInboundContext: 'reply-dispatch-runtime',
   dispatchReplyWithBufferedBlockDispatcher: 'reply-dispatch-runtime',
   readAgentRunTerminalOutcome: 'channel-inbound',
   sendDurableMessageBatch: 'channel-outbound',
   appendAssistantMirrorMessageByIdentity: 'session-transcript-runtime',
 } satisfies Partial<Record<keyof Sdk, string>>
+
+const DETACH: keyof Sdk = 'runDetachedWebhookWork'
 
 /** OpenClaw reserves this one for its own plugins, so its loss must cost only webchat's notices. */
 const OPTIONAL: keyof Sdk = 'appendAssistantMirrorMessageByIdentity'
@@ -64,7 +72,7 @@ export function describeMissing(names: string[]): string {
 
 /**
  * Finds each function. One that the host lacks is listed in `missing`, and throws when called.
- * Call this from the service's `start`: every later call runs in that async context, because a
+ * Call this from the service's `start`: detached work then begins in that async context, because a
  * timer set during a user's request would otherwise carry that request's authority into a tick.
  */
 export async function loadSdk(
@@ -80,7 +88,7 @@ export async function loadSdk(
     if (typeof found !== 'function' && name !== OPTIONAL) missing.push(`${path}.${name}`)
     sdk[name] = (...args: unknown[]): unknown => {
       if (typeof found !== 'function') throw new Error(describeMissing([`${path}.${name}`]))
-      return inService(() => found.apply(owner, args))
+      return name === DETACH ? inService(() => found.apply(owner, args)) : found.apply(owner, args)
     }
   }
 

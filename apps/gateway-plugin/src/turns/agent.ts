@@ -1,25 +1,10 @@
 import type { Agent, Turn, TurnResult } from '@loopgate/engine'
 import { type Address, readAddress, WEBCHAT } from '../chat/address.ts'
-import { type LifecycleEvent, PLUGIN_ID, type SessionRef } from '../openclaw/api.ts'
+import { PLUGIN_ID, type SessionRef } from '../openclaw/api.ts'
 import type { Sdk } from '../openclaw/sdk.ts'
 import { chatTypeOf, sessionRef } from '../openclaw/session-key.ts'
 import { dispatchFailure, failed, runFailure } from './failure.ts'
-
-/** A tick or continuation that the host has been given. Its hooks fill in the rest. */
-export interface OwnRun {
-  readonly turn: Turn
-  readonly address: Address
-  /** Takes the turn back from the host. */
-  readonly withdrawal: AbortController
-  readonly signal: AbortSignal
-  /** False while it waits behind another turn. */
-  started: boolean
-  /** Of the latest attempt. */
-  reply?: string
-  end?: LifecycleEvent['data']
-  /** Each waiting approval, and how to let the turn's timeout run again. */
-  readonly approvals: Map<string | undefined, () => void>
-}
+import { OwnRun } from './own-run.ts'
 
 /** Runs the engine's turns through OpenClaw's reply pipeline. */
 export class HostAgent implements Agent {
@@ -29,6 +14,8 @@ export class HostAgent implements Agent {
   /** By session: the engine runs one turn at a time in each. */
   readonly #runs = new Map<string, OwnRun>()
   readonly #byId = new Map<string | undefined, OwnRun>()
+  /** Runs whose work is kept open for the turn behind them. */
+  readonly #open = new Set<OwnRun>()
   /** Sessions that did not exist when their loop was made, and have since. */
   readonly #opened = new Set<string>()
 
@@ -49,10 +36,9 @@ export class HostAgent implements Agent {
     return this.#runs.get(sessionKey)
   }
 
-  /** A user wrote: a continuation that still waits in the host's queue must never run. */
-  withdrawContinuation(sessionKey: string): void {
-    const run = this.#runs.get(sessionKey)
-    if (run?.turn.origin === 'continuation' && !run.started) run.withdrawal.abort()
+  /** A turn of the host's own has begun in this session. */
+  overtake(sessionKey: string): void {
+    for (const run of this.#open) if (run.turn.sessionId === sessionKey) run.overtaken()
   }
 
   async run(turn: Turn): Promise<TurnResult> {
@@ -62,19 +48,18 @@ export class HostAgent implements Agent {
     if (!this.#canRunIn(session, address)) {
       return failed('no_session', 'OpenClaw no longer has this session')
     }
-    const withdrawal = new AbortController()
-    const signal = AbortSignal.any([turn.signal, withdrawal.signal])
-    const run: OwnRun = { turn, address, withdrawal, signal, started: false, approvals: new Map() }
+    const run = new OwnRun(turn, address)
     this.#runs.set(turn.sessionId, run)
     this.#byId.set(turn.id, run)
     try {
-      const result = await this.#dispatch(run, session)
+      const outcome = this.#sdk.readAgentRunTerminalOutcome(await this.#detach(run, session))
+      if (outcome === undefined) await run.explained()
       if (address.unopened && run.started) this.#opened.add(turn.sessionId)
-      return resultOf(run, this.#sdk.readAgentRunTerminalOutcome(result))
+      return resultOf(run, outcome)
     } catch (error) {
       return run.end ? runFailure(run.end) : dispatchFailure(error)
     } finally {
-      for (const resume of run.approvals.values()) resume()
+      run.dropApprovals()
       this.#byId.delete(turn.id)
       if (this.#runs.get(turn.sessionId) === run) this.#runs.delete(turn.sessionId)
     }
@@ -84,6 +69,19 @@ export class HostAgent implements Agent {
   #canRunIn(session: SessionRef, { unopened }: Address): boolean {
     if (this.#sdk.getSessionEntry(session)) return true
     return unopened === true && !this.#opened.has(session.sessionKey)
+  }
+
+  /** Resolves with the dispatch's result, while the work around it may stay open a little longer. */
+  #detach(run: OwnRun, session: SessionRef): Promise<unknown> {
+    return new Promise((resolve, reject) => {
+      const work = async (): Promise<void> => {
+        await this.#dispatch(run, session).then(resolve, reject)
+        this.#open.add(run)
+        await run.handedOver()
+        this.#open.delete(run)
+      }
+      this.#sdk.runDetachedWebhookWork(work).catch(reject)
+    })
   }
 
   #dispatch({ turn, address, signal }: OwnRun, session: SessionRef): Promise<unknown> {

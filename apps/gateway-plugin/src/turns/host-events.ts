@@ -1,7 +1,7 @@
 import type { Engine } from '@loopgate/engine'
 import { isGone } from '../chat/notices.ts'
 import type { LifecycleEvent, RunContext, SentMessage, TranscriptMessage } from '../openclaw/api.ts'
-import type { HostAgent, OwnRun } from './agent.ts'
+import type { HostAgent } from './agent.ts'
 import { finalReply } from './transcript.ts'
 import { isFromPerson, type UserTurns } from './user-turns.ts'
 
@@ -48,10 +48,15 @@ export class HostEvents {
 
   async lifecycle(event: LifecycleEvent): Promise<void> {
     const own = this.#agent.runWithId(event.runId)
-    if (own) return this.#ownLifecycle(own, event.data)
+    if (own) {
+      own.report(event.data)
+      if (own.wasStoppedByUser) await this.#engine.host.interrupt(own.turn.sessionId, 'stop')
+      return
+    }
     const { runId, sessionKey, data } = event
     if (!sessionKey) return
     if (data.phase === 'start') {
+      this.#agent.overtake(sessionKey)
       const release = this.#occupied.get(sessionKey)?.release ?? this.#engine.host.hold(sessionKey)
       this.#occupied.set(sessionKey, { runId, release })
     } else if (data.phase === 'end' || data.phase === 'error') {
@@ -74,30 +79,6 @@ export class HostEvents {
     this.#users.forget(sessionKey)
     if (reason !== 'deleted') await this.#engine.host.interrupt(sessionKey, 'new')
     this.#vacate(sessionKey)
-  }
-
-  async #ownLifecycle(run: OwnRun, data: LifecycleEvent['data']): Promise<void> {
-    const { turn, approvals } = run
-    switch (data.phase) {
-      case 'start':
-        run.started = true
-        run.end = undefined
-        return
-      case 'waiting-approval':
-        if (!approvals.has(data.approvalId)) approvals.set(data.approvalId, turn.holdForApproval())
-        return
-      case 'approval-resolved':
-        approvals.get(data.approvalId)?.()
-        approvals.delete(data.approvalId)
-        return
-      case 'end':
-      case 'error':
-        run.end = data
-        // Webchat's Stop is no message: all that shows of it is an abort that we did not ask for.
-        if (data.stopReason === 'aborted' && !run.signal.aborted) {
-          await this.#engine.host.interrupt(turn.sessionId, 'stop')
-        }
-    }
   }
 
   #vacate(sessionKey: string): void {

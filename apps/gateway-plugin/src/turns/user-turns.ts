@@ -78,7 +78,7 @@ export class UserTurns {
     this.#waiting.set(sessionKey, { inbound: { ...inbound, route }, messageId, sender, isOwner })
     // Without the route: a guest who shares the session must not draw the owner's notices.
     const noted = this.#engine.host.userWrote(inbound)
-    this.#agent.withdrawContinuation(sessionKey)
+    this.#agent.runIn(sessionKey)?.userWrote()
     await noted
   }
 
