@@ -142,3 +142,18 @@ test('a tick that is cancelled in mid-request is still counted', async () => {
   expect(stage.runs).toMatchObject([{ outcome: 'aborted', estimated: true }])
   expect((await stage.loop())?.tokens).toBeGreaterThan(300)
 })
+
+test.each(['say FORBIDDEN', 'wait'])(
+  'text that the server rejects does not fail later turns (%s)',
+  async (text) => {
+    const stage = await stageFor(({ raw, user }) => {
+      if (/FORBIDDEN|no loop in this session/.test(raw))
+        return { status: 400, code: 'content_filter' }
+      return user === 'wait' ? { calls: [{ tool: 'loop_wait', input: { for: '1m' } }] } : 'Hello.'
+    })
+    await stage.send(text)
+    await stage.send('hello')
+    expect(stage.runs.map(({ outcome }) => outcome)).toEqual(['failed', 'ok'])
+    expect(stage.model.violations).toEqual([])
+  },
+)

@@ -200,3 +200,39 @@ test('side requests and JSON requests pass untouched, and are not turns', async 
   expect(await api('GET /api/sessions/s/messages')).toEqual(before)
   expect(await reply(false, 'hello')).toContain('CI is red.')
 })
+
+test.each([
+  ['Hello.', /^CI is red\.\n\nLoop ended\..*\n\nHi\.$/s],
+  ['/loop status', /^No active loop.*\n\nCI is red\./s],
+])('"%s" brings the ticks of a loop that was started over REST, once', async (text, first) => {
+  const { api, tick, reply } = await setUp({ script: ticksAndChat })
+  await api('POST /api/loops', { sessionId: 's', interval: '1m', prompt: 'check', times: 1 })
+  await tick(MINUTE, 1)
+  expect(await reply(false, text)).toMatch(first)
+  expect(await reply(false, 'Hello.')).toBe('Hi.')
+})
+
+test('a turn over the limit of a message is refused by name; a pass-through is not', async () => {
+  const { reply, model } = await setUp()
+  const long = 'x'.repeat(100_001)
+  expect(await reply(false, long)).toBe('OK')
+  await reply(false, '/outerloop on')
+  await expect(reply(false, long)).rejects.toThrow(/413 .*100,000/)
+  expect([model.requests.length, await reply(false, long.slice(1))]).toEqual([1, 'OK'])
+})
+
+test('a continuation may read a host that was named before /outerloop on', async () => {
+  const named: (readonly string[])[] = []
+  const { reply } = await setUp({
+    script: () => 'Next action: read the status page',
+    agent: {
+      async run({ namedHosts }) {
+        named.push(namedHosts)
+        return { outcome: 'replied', text: 'All green.' }
+      },
+    },
+  })
+  await reply(false, { messages: [user('we use status.example'), user('/outerloop on')] })
+  await reply(false, 'check it')
+  expect(named).toEqual([['status.example']])
+})

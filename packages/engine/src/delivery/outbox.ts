@@ -35,7 +35,7 @@ export interface Unseen {
   skipped?: number
 }
 
-const MOST_UNSEEN = 20
+export const MOST_UNSEEN = 20
 const MOST_HELD = 20
 
 /** Sends words to the chat. Without a route, storing them is delivery. */

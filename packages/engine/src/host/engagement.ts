@@ -2,6 +2,7 @@ import { setImmediate as nextMacrotask } from 'node:timers/promises'
 import type { Runtime } from '../runtime.ts'
 import { look } from '../sessions/look.ts'
 import { checkId } from '../text.ts'
+import { backlogOf } from './backlog.ts'
 import { guidanceFor } from './hosted.ts'
 
 const MOST_IDLE_REMEMBERED = 10_000
@@ -50,9 +51,11 @@ export class Engagement {
   }
 
   async #ask(sessionId: string): Promise<boolean> {
-    const session = (await look(this.#runtime, sessionId))?.session
-    if (!session) return this.#runtime.rules.outerLoop.enabled
+    const sight = await look(this.#runtime, sessionId)
+    if (!sight) return this.#runtime.rules.outerLoop.enabled
+    const { session } = sight
     if (session.loops[0] ?? session.unseen?.items[0] ?? session.running) return true
+    if ((await backlogOf(this.#runtime, sight)).items[0]) return true
     return (await guidanceFor(this.#runtime, session.agentId)) !== undefined
   }
 

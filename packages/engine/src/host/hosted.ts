@@ -17,7 +17,7 @@ import type { Host } from './host.ts'
 import { reportOf } from './report.ts'
 
 /** The host has accepted the message already, so a long one is cut, not refused. */
-export function checkHosted(inbound: Inbound): Inbound {
+function checkHosted(inbound: Inbound): Inbound {
   return checkInbound({ ...inbound, text: clip(inbound.text, limits.messageCharacters) })
 }
 

@@ -1,10 +1,12 @@
 import { randomUUID } from 'node:crypto'
 import type { Inbound } from '../api.ts'
 import { OUTER_LOOP_GUIDANCE } from '../chains/wording.ts'
+import { checkInbound } from '../commands/inbound.ts'
 import { markSeen, takeUnseen, type Unseen, unseenTexts } from '../delivery/outbox.ts'
 import { LoopgateError } from '../errors.ts'
 import type { Runtime } from '../runtime.ts'
 import { attend, userWrote } from '../sessions/attendance.ts'
+import { look } from '../sessions/look.ts'
 import type { Step } from '../sessions/step.ts'
 import { clean } from '../text.ts'
 import type { HistoryEntry } from '../turns/agent.ts'
@@ -12,8 +14,8 @@ import { replaceHistory } from '../turns/history.ts'
 import { checkRoom } from '../turns/queue.ts'
 import { settleTurn } from '../turns/settle.ts'
 import { Watchdog } from '../turns/watchdog.ts'
+import { backlogOf } from './backlog.ts'
 import type { ClientMessage, HostedResult, ProxiedTurn } from './host.ts'
-import { checkHosted } from './hosted.ts'
 import { reportOf } from './report.ts'
 
 /** An entry for each exchange, so that the agent can summarise the older ones. */
@@ -33,8 +35,9 @@ export async function beginProxied(
   signal: AbortSignal,
 ): Promise<ProxiedTurn> {
   const { scheduler, claims, clock, rules } = runtime
-  const inbound = checkHosted(raw)
+  const inbound = checkInbound(raw)
   const { sessionId } = inbound
+  const backlog = await backlogOf(runtime, await look(runtime, sessionId))
   const id = randomUUID()
   let seen: Unseen = { items: [] }
   let wake = (): void => {}
@@ -80,7 +83,7 @@ export async function beginProxied(
     await scheduler.submit({
       sessionId,
       agentId: inbound.agentId,
-      apply: (step) => enqueue(step, id, inbound),
+      apply: (step) => enqueue(step, id, inbound, backlog),
     })
     await woken
     signal.throwIfAborted()
@@ -110,11 +113,11 @@ export async function beginProxied(
   }
 }
 
-function enqueue(step: Step, id: string, { text }: Inbound): void {
+function enqueue(step: Step, id: string, { text }: Inbound, backlog: Unseen): void {
   const { session } = step
   checkRoom(session)
   attend(step)
-  session.unseen ??= { items: [] }
+  session.unseen ??= backlog
   if (text !== '') userWrote(step, text)
   session.queue.push({
     id,
