@@ -157,3 +157,15 @@ test.each(['say FORBIDDEN', 'wait'])(
     expect(stage.model.violations).toEqual([])
   },
 )
+
+test('the continuation that has to compact restates its task at once', async () => {
+  const stage = await stageFor(({ index, system }) => {
+    if (index === 0) return `${'word '.repeat(2000)}\n\nNext action: run the tests`
+    if (index === 1) return { status: 400, message: 'maximum context length is 2000 tokens' }
+    return system.startsWith('Summarise') ? 'Some work.' : 'All green.'
+  })
+  await stage.send('/outerloop on')
+  await stage.send('repair the build')
+  expect(stage.model.requests[1]?.user).not.toContain('repair the build')
+  expect(stage.model.requests.at(-1)?.user).toMatch(/^\[outer-loop:.* n=1\].*repair the build/s)
+})

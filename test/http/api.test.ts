@@ -218,3 +218,25 @@ test("loopRoutes serves only loops and chains, under a host's own prefix", async
   expect((await host.request('/admin/api/chains')).status).toBe(200)
   expect((await host.request('/admin/api/sessions/s/messages')).status).toBe(404)
 })
+
+test.each(['a command', 'REST'])(
+  'a denial by %s comes before the pause that it causes',
+  async (by) => {
+    const parked = { outcome: 'parked', call: { tool: 'shell', input: {} }, state: {} } as const
+    const { api, say, engine } = await setUp({
+      agent: {
+        run: async ({ canAsk }) => (canAsk ? parked : { outcome: 'replied', text: 'NO_REPLY' }),
+      },
+    })
+    await say('/loop 1h --now deploy')
+    for (const _ of ['first', 'second']) {
+      const id = await eventually(
+        async () => (await engine.approvals.list()).approvals[0]?.id ?? expect.fail(),
+      )
+      if (by === 'REST') await api(`POST /api/sessions/s/approvals/${id}`, { answer: 'deny' })
+      else await say(`/deny ${id}`)
+    }
+    const { messages } = await engine.records.messages('s')
+    expect(messages.slice(-2).map(({ text }) => text.slice(0, 6))).toEqual(['Denied', 'Loop p'])
+  },
+)

@@ -236,3 +236,12 @@ test('a continuation may read a host that was named before /outerloop on', async
   await reply(false, 'check it')
   expect(named).toEqual([['status.example']])
 })
+
+test('a tick still knows the report that opened the last response', async () => {
+  const { tick, reply, model } = await setUp({ script: ticksAndChat })
+  await reply(false, '/loop 1m check')
+  await tick(MINUTE, 1)
+  await reply(false, 'Hello.')
+  await tick(MINUTE, 2)
+  expect(model.requests.at(-1)?.messages.at(-2)?.text).toBe('CI is red.\n\nHi.')
+})

@@ -127,5 +127,7 @@ export class Conversation {
       }
     })
     this.#compacted = true
+    const { restated } = this.#turn
+    if (restated) this.#messages[0] = { role: 'user', content: restated }
   }
 }

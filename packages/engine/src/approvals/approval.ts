@@ -82,11 +82,13 @@ export function park(
   return { outcome: 'parked', summary: `waits for approval of ${call.tool}` }
 }
 
-/** Queues the parked turn with its answer. Undefined if no such request waits here. */
-export function answerApproval(step: Step, id: string, answer: Answer): ApprovalView | undefined {
+export function waitingApproval({ session }: Step, id: string): Approval | undefined {
+  return session.approvals.find((waiting) => waiting.id === id.toLowerCase())
+}
+
+/** Queues the parked turn with its answer. */
+export function answerApproval(step: Step, approval: Approval, answer: Answer): ApprovalView {
   const { session } = step
-  const approval = session.approvals.find((waiting) => waiting.id === id.toLowerCase())
-  if (!approval) return undefined
   const approved = answer !== 'deny'
   const view = closeRequest(step, approval, approved ? 'approved' : 'denied')
   session.queue.push({ id: approval.turnId, at: step.now, purpose: approval.purpose, approved })

@@ -5,7 +5,7 @@ import type { Runtime } from '../runtime.ts'
 import { attend } from '../sessions/attendance.ts'
 import { listAcross } from '../sessions/look.ts'
 import { checkId } from '../text.ts'
-import { answerApproval } from './approval.ts'
+import { answerApproval, waitingApproval } from './approval.ts'
 import { approvalView } from './waiting.ts'
 import { answeredText, NOT_WAITING } from './wording.ts'
 
@@ -28,13 +28,13 @@ export function approvalsOf(runtime: Runtime): Approvals {
       runtime.scheduler.submit({
         sessionId: checkId(sessionId, 'session id'),
         apply: (step) => {
-          const route = step.session.approvals.find((approval) => approval.id === id)?.purpose.route
-          const view = answerApproval(step, id, answer)
-          if (!view) throw new LoopgateError('not_found', NOT_WAITING)
+          const approval = waitingApproval(step, id)
+          if (!approval) throw new LoopgateError('not_found', NOT_WAITING)
           attend(step)
           // The chat was asked, so it hears that the answer came from elsewhere.
-          say(step, { role: 'notice', origin: 'user', route, text: answeredText(view, answer) })
-          return view
+          const text = answeredText(approval, answer)
+          say(step, { role: 'notice', origin: 'user', route: approval.purpose.route, text })
+          return answerApproval(step, approval, answer)
         },
       }),
   }

@@ -1,4 +1,3 @@
-import type { ApprovalView } from '../events/event.ts'
 import { UNNAMED } from '../loops/loop.ts'
 import { clip } from '../text.ts'
 import type { HistoryEntry } from '../turns/agent.ts'
@@ -43,7 +42,10 @@ export function waitingText(approvals: Approval[]): string {
   return approvals.map(requestText).join('\n\n') || 'No approval is waiting in this session.'
 }
 
-export function answeredText({ id, tool, loop }: ApprovalView, answer: Answer): string {
+export function answeredText(
+  { id, call: { tool }, purpose: { loop } }: Approval,
+  answer: Answer,
+): string {
   if (answer === 'deny') return `Denied (${id}): ${visible(tool)} will not run.`
   const later = loop
     ? ' This loop may repeat the same call unasked.'

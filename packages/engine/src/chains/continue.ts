@@ -123,13 +123,14 @@ export function enforceChainBounds(step: Step): void {
 
 export function takeContinuation({
   session,
-}: Step): { purpose: Purpose; text: string } | undefined {
+}: Step): { purpose: Purpose; text: string; restated: string } | undefined {
   const { chain } = session
   const next = chain?.iterations.at(-1)
   if (chain?.waitingSince === undefined || !next) return undefined
-  const text = continuationText(chain, next, session.compacted ?? false)
+  const restated = continuationText(chain, next, true)
+  const text = session.compacted ? restated : continuationText(chain, next, false)
   chain.waitingSince = session.compacted = undefined
   next.result = 'running'
   const { id: chainId, route, cause } = chain
-  return { purpose: { origin: 'continuation', route, chainId, n: next.n, cause }, text }
+  return { purpose: { origin: 'continuation', route, chainId, n: next.n, cause }, text, restated }
 }

@@ -1,4 +1,4 @@
-import { answerApproval } from '../approvals/approval.ts'
+import { answerApproval, waitingApproval } from '../approvals/approval.ts'
 import { answeredText, NOT_WAITING, waitingText } from '../approvals/wording.ts'
 import { enforceChainBounds } from '../chains/continue.ts'
 import { outerLoopStatus } from '../chains/wording.ts'
@@ -59,8 +59,10 @@ export function applyCommand(step: Step, command: ReadyCommand, sender: Sender):
       return answer(waitingText(session.approvals), only && !another ? approvalButtons(only) : [])
     }
     case 'approval.answer': {
-      const view = answerApproval(step, command.id, command.answer)
-      return answer(view ? answeredText(view, command.answer) : NOT_WAITING)
+      const approval = waitingApproval(step, command.id)
+      if (!approval) return answer(NOT_WAITING)
+      answerApproval(step, approval, command.answer)
+      return answer(answeredText(approval, command.answer))
     }
     case 'stop':
       return answer(stopSession(step).text)

@@ -138,16 +138,18 @@ export function answerTyped(
 function answer(step: Step, inbound: Inbound, command: ReadyCommand, cause?: Cause): Answer {
   attend(step, inbound.route)
   const { outbox, route } = step.session
-  const waiting = outbox.length
+  const [waiting, recorded] = [outbox.length, step.journal.length]
   const result = applyCommand(step, command, { creator: inbound.from?.id, route, cause })
   const notice = { role: 'notice', origin: 'user', text: result.reply } as const
+  // The reply goes ahead of the notices that the command set off.
   if (inbound.deliverReply && route) {
-    // The reply goes ahead of the notices that the command set off.
     const consequences = step.session.outbox.splice(waiting)
     say(step, { ...notice, route, buttons: result.buttons })
     step.session.outbox.push(...consequences)
   } else {
+    const consequences = step.journal.splice(recorded)
     transcribe(step, notice)
+    step.journal.push(...consequences)
   }
   return result
 }

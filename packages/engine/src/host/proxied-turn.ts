@@ -62,7 +62,9 @@ export async function beginProxied(
         if (shown) markSeen(session, seen)
         const isMine = session.running?.id === id && !session.running.aborted
         if (isMine && result.outcome === 'replied' && result.conversation) {
-          const reply = { role: 'assistant', content: result.text } as const
+          // As the client has it. The ticks that opened it leave the history with the rest.
+          const content = [...(shown ? unseenTexts(seen) : []), result.text].join('\n\n').trim()
+          const reply = { role: 'assistant', content } as const
           replaceHistory(
             step,
             entriesOf([...result.conversation, ...(reply.content ? [reply] : [])]),

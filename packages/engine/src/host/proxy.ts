@@ -12,6 +12,9 @@ import { Engagement } from './engagement.ts'
 import type { ChatProxy } from './host.ts'
 import { beginProxied, entriesOf } from './proxied-turn.ts'
 
+/** Every session's commands wait while these are read. */
+const MESSAGES_READ_FOR_HOSTS = 500
+
 export function proxyOf(runtime: Runtime, inbox: Inbox): ChatProxy {
   const engagement = new Engagement(runtime)
   return {
@@ -37,8 +40,9 @@ export function proxyOf(runtime: Runtime, inbox: Inbox): ChatProxy {
             }
             // What the user wrote before this command passed through unread.
             if (command.type === 'loop.start' || command.type === 'outerloop.set') {
-              for (const { role, content } of conversation)
-                if (role === 'user') noteHosts(step, content)
+              const written = conversation.filter(({ role }) => role === 'user')
+              for (const { content } of written.slice(-MESSAGES_READ_FOR_HOSTS))
+                noteHosts(step, content)
             }
             return [reply, ...unseen].join('\n\n')
           },

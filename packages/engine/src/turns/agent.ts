@@ -28,6 +28,8 @@ export interface Turn {
   readonly origin: Origin
   /** The user message for the model, with its tag, guidance or speaker. Empty on `resume`. */
   readonly text: string
+  /** For a continuation, the `text` to use instead if this very turn compacts the history. */
+  readonly restated?: string
   /** For a tick, the loop's prompt as written. */
   readonly prompt?: string
   /** Text for the system prompt, while the outer loop is on. */

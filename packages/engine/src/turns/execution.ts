@@ -87,7 +87,8 @@ export class Execution {
   }
 
   #turn(text: string, resume?: Turn['resume']): Turn {
-    const { sessionId, agentId, prompt, guidance, canAsk, namedHosts, grants, turn } = this.#job
+    const { sessionId, agentId, input, prompt, guidance, canAsk, namedHosts, grants, turn } =
+      this.#job
     const { watchdog } = this
     return {
       id: turn.id,
@@ -96,6 +97,7 @@ export class Execution {
       origin: turn.purpose.origin,
       route: turn.purpose.route,
       text,
+      restated: 'text' in input ? input.restated : undefined,
       prompt,
       guidance,
       canAsk,

@@ -54,7 +54,10 @@ export interface TurnJob {
   agentId: string
   turn: RunningTurn
   /** The text itself, or how to read what is stored under the turn's id. */
-  input: { text: string } | Pick<WaitingTurn, 'speaker' | 'lapsed'> | { approved: boolean }
+  input:
+    | { text: string; restated?: string }
+    | Pick<WaitingTurn, 'speaker' | 'lapsed'>
+    | { approved: boolean }
   prompt?: string
   guidance?: string
   canAsk: boolean
