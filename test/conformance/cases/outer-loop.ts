@@ -247,4 +247,11 @@ export const outerLoop = [
       expect(model.continuations[1]?.text).toMatch(/migrate the orders table.*run the tests/s)
     },
   ),
+
+  check('status says why a failed turn began no chain', ['ownAgent'], async ({ chat, model }) => {
+    await chat.command('/outerloop on')
+    model.script('All green.', failure('other'))
+    for (const text of ['one', 'two']) await chat.say(text)
+    expect(await chat.command('/outerloop')).toMatch(/began no chain — .*scripted other failure/)
+  }),
 ]

@@ -47,6 +47,12 @@ export function afterUserTurn(step: Step, purpose: Purpose, reply: Reply): strin
   return rule
 }
 
+/** Keeps status from giving the reason of an earlier turn. */
+export function afterNoReply({ session, outerLoop }: Step, { summary }: Verdict): void {
+  if (outerLoop.enabled)
+    session.noChainBecause = `it gave no final reply${summary && `: ${summary}`}`
+}
+
 /** Queues the next continuation or stops the chain. Returns the rule that read the reply. */
 export function afterContinuation(
   step: Step,

@@ -1,5 +1,10 @@
 import { park } from '../approvals/approval.ts'
-import { afterContinuation, afterUserTurn, noteIteration } from '../chains/continue.ts'
+import {
+  afterContinuation,
+  afterNoReply,
+  afterUserTurn,
+  noteIteration,
+} from '../chains/continue.ts'
 import { say, transcribe } from '../delivery/outbox.ts'
 import type { Run } from '../events/event.ts'
 import { limits } from '../limits.ts'
@@ -44,6 +49,7 @@ export function conclude(step: Step, turn: RunningTurn, report: TurnReport): voi
   const verdict = judge(step, turn, report)
   if (loop) noteOutcome(loop, verdict.outcome)
   noteIteration(step, purpose, verdict.outcome)
+  if (purpose.origin === 'user' && !verdict.delivered) afterNoReply(step, verdict)
   if ('memory' in ending && ending.memory) {
     // What a user said, and what tools did for them, stays known even if no reply came.
     const wasCutShort = purpose.origin !== 'loop' && ending.outcome !== 'replied'
