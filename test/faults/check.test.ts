@@ -129,6 +129,12 @@ test.each(planted)('it is caught when %s', (_, rule, plant) => {
   expect([...new Set(rules)]).toEqual([rule])
 })
 
+test('a loop that is made while the clock catches up may tick at once', () => {
+  const history = sound()
+  history.faults.push({ kind: 'clock set back', from: -1000, to: 11_000 })
+  expect(check(history, END).violations).toEqual([])
+})
+
 test('a turn lost to a kill and a takeover in time are no violation', () => {
   const history = sound()
   change(history, 'a@50000', { worker: 'w1', endedAt: undefined })

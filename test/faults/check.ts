@@ -73,14 +73,18 @@ function* repeats({ turns }: History): Iterable<string> {
 
 /** A slot that fires again under a new number shows as more ticks than the time had slots. */
 function* extraSlots(history: History): Iterable<string> {
-  for (const { kind, subject } of history.requests) {
+  for (const { kind, subject, answer } of history.requests) {
     if (kind !== 'start') continue
+    // A loop that is made after the clock was set back counts from the new time.
+    const steps = history.faults.filter(
+      (fault) => fault.kind !== 'clock set back' || fault.from > (answer?.at ?? Infinity),
+    )
     const ticks = ticksOf(history, subject).filter((tick) => !mayBeStale(history, tick))
     const excess = ticks.flatMap((first, index) => {
       // The tick after `first` was claimed after `first` reached the model, for a slot that may be older.
       const last = ticks
         .slice(index + 1)
-        .find(({ startedAt }, count) => count > slotsIn(history.faults, first.startedAt, startedAt))
+        .find(({ startedAt }, count) => count > slotsIn(steps, first.startedAt, startedAt))
       return last ? [`${subject} has too many ticks from ${first.id} to ${last.id}`] : []
     })
     yield* excess.slice(0, 1)

@@ -9,26 +9,35 @@ export type Inflict = (site: Site) => Promise<void>
 /** The lease, a heartbeat and a little more. */
 const PAST_THE_LEASE = 25 * SECOND
 
-/** Kills each worker with this probability, at least one, and now and then its successor as it starts. */
-export const kill =
-  (share: number): Inflict =>
-  async ({ fleet, random }) => {
-    const surely = random.pick(fleet.workers)
-    const victims = fleet.workers.filter((worker) => random.chance(share) || worker === surely)
-    const plans = victims.map((worker) => ({
-      worker,
-      delays: Array.from({ length: random.chance(0.3) ? 2 : 1 }, () => random.between(0, 1500)),
-    }))
-    await Promise.all(
-      plans.map(async ({ worker, delays }) => {
-        let current = worker
-        for (const delay of delays) {
-          await sleep(delay)
-          current = await fleet.kill(current)
-        }
-      }),
-    )
-  }
+/** Kills one worker or more, and now and then its successor as it starts. */
+export const kill: Inflict = async ({ fleet, random }) => {
+  const surely = random.pick(fleet.workers)
+  const victims = fleet.workers.filter((worker) => random.chance(0.7) || worker === surely)
+  const plans = victims.map((worker) => ({
+    worker,
+    delays: Array.from({ length: random.chance(0.3) ? 2 : 1 }, () => random.between(0, 1500)),
+  }))
+  await Promise.all(
+    plans.map(async ({ worker, delays }) => {
+      let current = worker
+      for (const delay of delays) {
+        await sleep(delay)
+        current = await fleet.kill(current)
+      }
+    }),
+  )
+}
+
+/** A random kill seldom meets a send, which is brief, so here Telegram holds one open for it. */
+export const killWhileSending: Inflict = async (site) => {
+  const { outside, fleet } = site
+  const sends = () => outside.telegram.callsOf('sendMessage').length
+  const before = sends()
+  outside.channelHealth = 'hanging'
+  await site.expect('a send', () => sends() > before)
+  await Promise.all(fleet.workers.map((worker) => fleet.kill(worker)))
+  outside.channelHealth = 'well'
+}
 
 /** Stops a worker in the middle of a turn, which the model then answers, and wakes it after the takeover. */
 export const freeze: Inflict = async (site) => {

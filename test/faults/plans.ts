@@ -8,7 +8,7 @@ import {
   fillDisk,
   freeze,
   type Inflict,
-  kill,
+  killWhileSending,
   modelFails,
   modelHangs,
   restartDatabase,
@@ -31,15 +31,15 @@ const [briefRestart, longRestart] = [restartDatabase(2 * SECOND), restartDatabas
 
 /** The sites of a plan run side by side. */
 export const short: Plan[] = [
-  { name: 'libsql', workers: 1, faults: [...disk, ...clock], kills: 12 },
+  { name: 'libsql', workers: 1, faults: [killWhileSending, ...disk, ...clock], kills: 12 },
   { name: 'outages', workers: 1, faults: outages, kills: 0 },
-  { name: 'postgres', workers: 2, faults: [freeze, briefRestart, kill(0)], kills: 3 },
+  { name: 'postgres', workers: 2, faults: [freeze, briefRestart, killWhileSending], kills: 3 },
 ]
 
 export const long: Plan[] = [
-  { name: 'libsql', workers: 1, faults: [], kills: 100 },
+  { name: 'libsql', workers: 1, faults: [killWhileSending], kills: 100 },
   { name: 'outages', workers: 1, faults: [...disk, ...clock, ...outages, ...disk], kills: 50 },
-  { name: 'postgres', workers: 3, faults: [], kills: 50 },
+  { name: 'postgres', workers: 3, faults: [killWhileSending], kills: 50 },
   {
     name: 'postgres-outages',
     workers: 3,

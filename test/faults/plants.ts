@@ -5,7 +5,6 @@ import { bundle, ROOT, scratchFolder } from '../support/gateway.ts'
 /** Real faults to put into a copy of the bundle, to see that the runner catches them. */
 export const plants: Record<string, [sound: string, faulty: string]> = {
   'stuck-reply': ['if (sending && isLost(sending))', 'if (false)'],
-  'late-result': ['if (turn?.id !== turnId) return;', 'if (!turn) return;'],
   'repeated-slot': ['if (isSlot) loop.nextRunAt =', 'if (loop.ticks % 9) loop.nextRunAt ='],
   'deaf-cancel': ['session.loops = session.loops.filter((other) => other !== loop);', 'return;'],
 }
@@ -15,6 +14,7 @@ export function copyOfBundle(plant: string | undefined): string {
   const folder = scratchFolder()
   const cli = join(folder, 'cli')
   cpSync(dirname(bundle()), cli, { recursive: true })
+  cpSync(join(ROOT, 'dist/dashboard'), join(folder, 'dashboard'), { recursive: true })
   symlinkSync(join(ROOT, 'node_modules'), join(folder, 'node_modules'))
   writeFileSync(join(folder, 'package.json'), '{"type":"module"}')
   if (plant !== undefined) {

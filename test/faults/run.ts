@@ -13,7 +13,7 @@ import { copyOfBundle } from './plants.ts'
 import { Random } from './random.ts'
 import { Site } from './site.ts'
 
-const MOST_SHOWN = 10
+const MOST_SHOWN = 3
 
 const { values } = parseArgs({
   options: {
@@ -30,7 +30,7 @@ const killsIn = ({ history }: Site) => history.faults.filter(({ kind }) => kind 
 async function inflict(site: Site, { faults, kills }: Plan): Promise<void> {
   const left = [...faults]
   while ((await site.recovered()) && !interrupted) {
-    const next = left.shift() ?? (killsIn(site) < kills ? kill(0.7) : undefined)
+    const next = left.shift() ?? (killsIn(site) < kills ? kill : undefined)
     if (!next) return
     await next(site)
   }
@@ -43,8 +43,10 @@ async function run(plan: Plan, command: string) {
   const end = now()
   await site.close()
   const { violations, worstRecoveryMs, lateResults } = check(history, end)
-  for (const { rule, detail } of violations.slice(0, MOST_SHOWN))
-    console.error(`${plan.name}: BROKEN "${rule}": ${detail}`)
+  for (const rule of new Set(violations.map((violation) => violation.rule))) {
+    const cases = violations.filter((violation) => violation.rule === rule).slice(0, MOST_SHOWN)
+    for (const { detail } of cases) console.error(`${plan.name}: BROKEN "${rule}": ${detail}`)
+  }
   if (violations.length > 0) console.error(`${plan.name}: evidence is in ${keepEvidence(site)}`)
   return {
     kills: killsIn(site),
