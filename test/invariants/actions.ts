@@ -24,9 +24,14 @@ function send(world: World, sessionId: string, text: string, id: string) {
   return world.engine.receive(world.fault({ sessionId, text, route, from: { id } }))
 }
 
+function attend(world: World, sessionId: string) {
+  world.gone.delete(sessionId)
+  world.ledger.attend(sessionId, world.clock.now())
+}
+
 /** The clock stands still meanwhile, and the model may hang: a reply that waited would never come. */
 export async function command(world: World, sessionId: string, text: string, from = 'alice') {
-  world.ledger.attend(sessionId, world.clock.now())
+  attend(world, sessionId)
   const receipt = await send(world, sessionId, text, from)
   world.ledger.require(1, receipt.kind === 'command', `${text} was not answered`)
   return receipt.kind === 'command' ? receipt.reply : ''
@@ -52,6 +57,8 @@ async function start(
     prompt,
     creator,
     createdAt: clock.now(),
+    earliest: clock.now(),
+    age: 0,
     shown: 'active',
     ...counts,
     ...limits,
@@ -84,14 +91,17 @@ async function control(world: World, sessionId: string, verb: string, name: stri
 }
 
 async function interrupt(world: World, sessionId: string, text: '/stop' | '/new') {
-  world.ledger.session(sessionId).mayContinue = false
+  const session = world.ledger.session(sessionId)
+  session.mayContinue = false
+  const dropped = text === '/new' ? session.waiting.splice(0).length : 0
   for (const loop of world.ledger.live(sessionId)) {
     if (loop.shown === 'active') loop.blindSpots += 1
     if (text === '/new') loop.endedBy = 'user'
     else Object.assign(loop, { pausedByUser: true, runAsked: false })
   }
   const running = [...world.open].filter(({ turn }) => turn.sessionId === sessionId)
-  await command(world, sessionId, text)
+  const reply = await command(world, sessionId, text)
+  world.ledger.require(3, !dropped || reply.includes(`${dropped} waiting`), 'dropped unsaid')
   world.ledger.require(
     4,
     running.every(({ turn }) => turn.signal.aborted),
@@ -112,7 +122,7 @@ async function say(world: World, sessionId: string, opening: string) {
   const text = `${opening} ${world.unique('message')}`
   session.waiting.push(text)
   session.mayContinue = false
-  world.ledger.attend(sessionId, world.clock.now())
+  attend(world, sessionId)
   const { kind } = await send(world, sessionId, text, 'alice')
   world.ledger.require(8, kind === 'queued', `${text} did not pass through`)
 }
@@ -155,12 +165,32 @@ async function finish(world: World, pick: number, answer: Answer) {
   if (isChainOwed) ledger.require(2, !tickWentFirst, 'a tick went before a continuation')
 }
 
+/** Chance alone seldom lines up all that a chain needs. This leaves a continuation running. */
+async function beginChain(world: World, sessionId: string, thinkMs: number, interrupts: boolean) {
+  await outerLoop(world, sessionId, true)
+  world.agentMode = 'hang'
+  await say(world, sessionId, 'import')
+  await pass(world, thinkMs)
+  const mine = () => [...world.open].findLastIndex(({ turn }) => turn.sessionId === sessionId)
+  await finish(world, mine(), 'next')
+  if (!interrupts) return
+  await say(world, sessionId, 'wait')
+  await finish(world, mine(), 'next')
+  await finish(world, mine(), 'reply')
+}
+
 function agent(world: World, mode: AgentMode) {
   world.agentMode = mode
 }
 
 function channel(world: World, mode: ChannelMode) {
   world.setChannel(mode)
+}
+
+/** Only with little waiting, since the engine keeps just 20 messages for a chat that is gone. */
+async function block(world: World, sessionId: string) {
+  const { undelivered, waitingTurns } = await world.engine.monitor.depths()
+  if (undelivered + waitingTurns < 8) world.gone.add(sessionId)
 }
 
 function pass(world: World, ms: number) {
@@ -237,6 +267,7 @@ export const actions = [
     one('alice'),
   ),
   action(interrupt, session, one('/stop', '/new')),
+  action(beginChain, session, one(0, 90 * SECOND), fc.boolean()),
   action(outerLoop, session, one(true, true, false)),
   action(
     stranger,
@@ -246,7 +277,8 @@ export const actions = [
   action(answerRequest, session, one('/approve', '/deny')),
   action(agent, one<AgentMode>(...answers)),
   action(agent, one<AgentMode>('hang', 'deaf', 'next', 'park', 'other')),
-  action(channel, one<ChannelMode>('sent', 'sent', 'later', 'gone', 'throw', 'hang')),
+  action(channel, one<ChannelMode>('sent', 'sent', 'later', 'throw', 'hang')),
+  action(block, session),
   action(jump, one(-DAY, -90 * SECOND, HOUR, 25 * HOUR)),
   action(restart, one('stop', 'crash'), one(0, 11 * MINUTE, 2 * DAY), fc.boolean()),
 ]

@@ -13,6 +13,7 @@ async function recover(world: World): Promise<void> {
   const { ledger, clock } = world
   world.agentMode = 'silent'
   world.setChannel('sent')
+  world.gone.clear()
   for (const open of world.open) world.finish(open, 'reply')
   await world.settle()
   // Past any time that the engine may have stored, and to a day with nothing spent.
@@ -65,7 +66,7 @@ function rulesHold(met: Set<string>, fault: Fault = (inbound) => inbound) {
 }
 
 test('the rules hold through commands, failures, clock jumps and crashes', {
-  timeout: 2000 * numRuns,
+  timeout: 5000 * numRuns,
 }, async () => {
   const met = new Set<string>()
   await fc.assert(rulesHold(met), { seed, numRuns })

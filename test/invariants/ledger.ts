@@ -21,6 +21,9 @@ export interface KnownLoop extends Limits {
   prompt: string
   creator: string
   createdAt: number
+  /** The earliest time since then, and the most that the clock has been past it. */
+  earliest: number
+  age: number
   ticks: number
   /** Since its budget was last renewed. */
   tokens: number

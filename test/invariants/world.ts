@@ -24,7 +24,7 @@ export type Answer =
   'reply' | 'silent' | 'next' | 'done' | 'complete' | 'park' | 'outage' | 'other' | 'auth' | 'throw'
 /** `hang` keeps a turn open until it is finished or aborted; `deaf` also ignores the abort. */
 export type AgentMode = Answer | 'hang' | 'deaf'
-export type ChannelMode = 'sent' | 'later' | 'gone' | 'throw' | 'hang'
+export type ChannelMode = 'sent' | 'later' | 'throw' | 'hang'
 
 interface OpenTurn {
   turn: Turn
@@ -41,6 +41,8 @@ export class World {
   readonly open = new Set<OpenTurn>()
   /** By message id, since a message may arrive more than once. */
   readonly delivered = new Map<string, Outgoing>()
+  /** Chats that have blocked the bot. Writing to it again unblocks it. */
+  readonly gone = new Set<string>()
   agentMode: AgentMode = 'reply'
   /** The furthest that the clock has been. */
   latest = 0
@@ -127,10 +129,11 @@ export class World {
       )
     }
     for (const loop of live) {
+      loop.earliest = Math.min(loop.earliest, this.clock.now())
+      loop.age = Math.max(loop.age, this.clock.now() - loop.earliest)
       const view = views.find(({ prompt }) => prompt === loop.prompt)
       if (!view) {
-        const isSpent =
-          loop.ticks === loop.times || this.latest >= loop.createdAt + (loop.forMs ?? Infinity)
+        const isSpent = loop.ticks === loop.times || loop.age >= (loop.forMs ?? Infinity)
         ledger.require(3, isSpent, `${loop.prompt} vanished`)
         this.met.add('ended at a limit')
         loop.endedBy = 'engine'
@@ -158,6 +161,8 @@ export class World {
     )
     this.ledger.require(2, !overlaps, 'two turns at once')
     this.ledger.turnBegan(turn, this.clock.now())
+    // So that the engine estimates nothing, and counts as the ledger does.
+    turn.spend({ tokens: 0 })
     const mode = this.agentMode
     if (mode !== 'hang' && mode !== 'deaf') return this.#answer(turn, mode)
     return new Promise((resolve) => {
@@ -205,7 +210,8 @@ export class World {
 
     turn.spend({ tokens: TOKENS_A_REPLY })
     if (origin !== 'user') ledger.spentToday(sessionId, this.clock.now()).tokens += TOKENS_A_REPLY
-    if (!loop && answer === 'next') ledger.session(sessionId).mayContinue = true
+    const session = ledger.session(sessionId)
+    if (!loop && answer === 'next') session.mayContinue = session.waiting.length === 0
     if (loop) {
       loop.tokens += TOKENS_A_REPLY
       if (!turn.resume) loop.unattended += 1
@@ -228,7 +234,8 @@ export class World {
     this.#activity += 1
     const mode = this.#channelMode
     if (mode === 'throw') throw new Error('the channel threw')
-    if (mode === 'later' || mode === 'gone') return { status: mode, reason: 'on request' }
+    if (mode === 'later') return { status: 'later', reason: 'on request' }
+    if (this.gone.has(message.address)) return { status: 'gone', reason: 'on request' }
     const { ledger } = this
     const [mark = ''] = message.text.split('\n')
     ledger.require(4, !mark.startsWith('<late'), `${mark} was delivered`)
