@@ -139,6 +139,18 @@ export const ticks = [
   ),
 
   check(
+    'a clock set far back does not stall a loop',
+    ['manualClock'],
+    async ({ chat, model, clock, pass }) => {
+      await chat.start('1m check')
+      await pass(MINUTE)
+      clock.step(-DAY)
+      await pass(3 * MINUTE)
+      expect(model.ticks.length).toBeGreaterThanOrEqual(3)
+    },
+  ),
+
+  check(
     'auto slows down while quiet and speeds up on news',
     ['manualClock'],
     async ({ chat, model, clock, pass }) => {
