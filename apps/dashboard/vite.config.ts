@@ -7,7 +7,7 @@ export default defineConfig({
     assetsInlineLimit: 0,
     modulePreload: false,
     license: { fileName: 'LICENSES.txt' },
-    // Fixed names: turbo restores a cached build over the last one, and hashed files would pile up.
+    // No hashes in the names: the gateway has browsers ask for every file again.
     rolldownOptions: { output: { entryFileNames: 'app.js', assetFileNames: '[name][extname]' } },
   },
 })
