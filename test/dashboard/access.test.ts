@@ -70,7 +70,8 @@ inChromium('signing in, the connection and the theme', () => {
     const { page, requests } = await openDashboard(first)
     await first.say('s', '/loop 1h before the restart')
     await textOf(rowsOf(page, 'Loops')).toContain('before the restart')
-    const lastId = (await first.messages('s')).at(-1)?.id
+    const started = await first.waitForEvent('s', ({ type }) => type === 'loop')
+    const lastId = Math.max(started.id, ...(await first.messages('s')).map(({ id }) => id))
     await page.getByRole('link', { name: 'Chat' }).click()
     await textOf(page.getByRole('log')).toContain('Nothing was said')
 
@@ -109,6 +110,23 @@ inChromium('signing in, the connection and the theme', () => {
     }).toBe('Offline')
     process.kill(gateway.pid, 'SIGCONT')
     await untilLive(page)
+  })
+
+  test('a hidden tab frees its connection, and catches up when it is shown', async () => {
+    const gateway = await startGateway()
+    const { page } = await openDashboard(gateway)
+    // A headless browser hides no tab.
+    const setHidden = (value: boolean) =>
+      page.evaluate((value) => {
+        Object.defineProperty(document, 'hidden', { value, configurable: true })
+        document.dispatchEvent(new Event('visibilitychange'))
+      }, value)
+    const hungUp = page.waitForEvent('requestfailed', (sent) => sent.url().endsWith('/api/events'))
+    await setHidden(true)
+    await hungUp
+    await gateway.say('s', '/loop 1h made meanwhile')
+    await setHidden(false)
+    await textOf(rowsOf(page, 'Loops')).toContain('made meanwhile')
   })
 
   test('the theme follows the system until it is switched, and the choice is kept', async () => {

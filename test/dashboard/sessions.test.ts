@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { scratchFolder } from '../support/gateway.ts'
+import { scratchFolder, startGateway } from '../support/gateway.ts'
 import {
   button,
   eventually,
@@ -60,6 +60,30 @@ inChromium('sessions, chains and approvals', () => {
     await textOf(panel(page, 'Ended chains')).toMatch(/2 continuations.*Limit reached/s)
     await page.getByRole('link', { name: 'dashboard' }).click()
     await textOf(messages.filter({ hasText: 'Updated.' })).toMatch(/^Agent\s+Continuation/)
+  })
+
+  test('a long transcript opens at its end, has pages, and keeps a refused draft', async () => {
+    const gateway = await startGateway()
+    for (let n = 1; n <= 30; n++) await gateway.say('s', `/loop status name${n}`)
+    const { page } = await openDashboard(gateway)
+    await page.getByRole('link', { name: 'Chat', exact: true }).click()
+    await page.getByLabel("Another session's id").fill('s')
+    await button(page, 'Open').click()
+    const log = page.getByRole('log')
+    await textOf(log).toContain('status name30')
+    const below = await log.evaluate((box) => box.scrollHeight - box.scrollTop - box.clientHeight)
+    expect(below).toBeLessThan(1)
+    await button(page, 'Older').click()
+    await textOf(log.getByRole('article').first()).toMatch(/status name1$/)
+
+    const box = page.getByLabel('Message', { exact: true })
+    await box.fill('word '.repeat(20_010))
+    await box.press('Enter')
+    await textOf(page.getByRole('alert')).toMatch(/100,?000/)
+    expect(await box.inputValue()).toHaveLength(100_050)
+    await box.fill('/loop 1h stretch')
+    await box.press('Enter')
+    await textOf(log.getByRole('article').last()).toContain('Loop started')
   })
 
   test('Approve runs a call once, Deny never, and Always lets the loop repeat it', async () => {

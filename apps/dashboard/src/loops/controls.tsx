@@ -39,8 +39,8 @@ export function Controls({ loop, isCompact }: { loop: LoopView; isCompact?: bool
             <span class="clamped">{loop.prompt}</span>
           </p>
           <p class="muted">
-            It ends for good in <bdi>{loop.sessionId}</bdi>, and a running tick is stopped. To hold
-            it for a while, pause it instead.
+            This ends it for good in the session “<bdi>{loop.sessionId}</bdi>”, and a running tick
+            is stopped. To hold it for a while, pause it instead.
           </p>
           <footer>
             <Button onClick={() => setAsking(false)}>Keep loop</Button>
