@@ -9,10 +9,13 @@ const LONGEST_NOTICE = 7000
 
 /** The rows as a table, from one array for each column. */
 function table<Row>(rows: Row[], columns: { [Name in keyof Row]?: string }): SQL {
-  const arrays = Object.entries(columns).map(
-    ([name, type]) =>
-      sql`${sql.param(rows.map((row) => row[name as keyof Row] ?? null))}::${sql.raw(`${type}[]`)}`,
-  )
+  const arrays = Object.entries(columns).map(([name, type]) => {
+    const cells = rows.map((row) => row[name as keyof Row] ?? null)
+    // Escaping its quotes for an array would cost more than all else in a commit. JSON text holds no
+    // control character, so one of those can part it.
+    if (type === 'json') return sql`string_to_array(${cells.join('\x1e')}, chr(30))`
+    return sql`${sql.param(cells)}::${sql.raw(`${type}[]`)}`
+  })
   return sql`unnest(${sql.join(arrays, sql`, `)})`
 }
 
@@ -30,7 +33,7 @@ export async function writeChanges(
     claimed: 'boolean',
     waitingTurns: 'integer',
     undelivered: 'integer',
-    state: 'text',
+    state: 'json',
   })
   // From the lock to the commit, workers go one by one. So journal ids rise in commit order, which
   // readers of events rely on, and rows that sessions share cannot deadlock.
@@ -74,12 +77,12 @@ function sharedWrites({ renames, journal, values, listings, usage }: Changes): S
   )
   add(
     journal,
-    { sessionId: 'text', topic: 'text', at: 'bigint', data: 'text' },
+    { sessionId: 'text', topic: 'text', at: 'bigint', data: 'json' },
     (rows) => sql`insert into loopgate_journal (session_id, topic, at, data) select * from ${rows}`,
   )
   add(
     values.filter(({ value }) => value !== null),
-    { key: 'text', at: 'bigint', value: 'text' },
+    { key: 'text', at: 'bigint', value: 'json' },
     (rows) =>
       sql`insert into loopgate_blobs select * from ${rows}
       on conflict (key) do update set at = excluded.at, value = excluded.value`,
