@@ -19,7 +19,7 @@ const ASSUMED_CONTEXT = 96_000 * BYTES_PER_TOKEN
 const LEAST_CONTEXT = 2000 * BYTES_PER_TOKEN
 const TICKS_BYTES = 24_000
 const REFUSED_MESSAGE_BYTES = 1000
-const WITHHELD = '[Left out: the model server refused the request that held this text.]'
+const WITHHELD = '[Left out: a content filter refused the request that held this text.]'
 
 /** One turn's view of the session. It keeps each request within what the model can take. */
 export class Conversation {
@@ -75,7 +75,7 @@ export class Conversation {
     this.#messages[0] = { role: 'user', content }
   }
 
-  /** The same for text that the server rejected, as a filter does: all since the model last spoke. */
+  /** The same for text that a content filter rejected: all since the model last spoke. */
   withholdNewest(): void {
     const from = this.#messages.findLastIndex(({ role }) => role === 'assistant') + 1
     const output = { type: 'error-text', value: WITHHELD } as const

@@ -12,6 +12,8 @@ const TOO_LONG =
   /context[ _](length|window|size|limit)|(prompt|input) is too long|request too large|input token count|maximum (prompt|model) length|reduce the length/i
 const STATED_LIMIT = /(?:context length (?:is|of)|context size \(|tokens >|"n_ctx":) ?(\d+)/i
 const BAD_KEY = /api[ _]key (is )?(not valid|invalid|expired)|(invalid|incorrect)[ _]api[ _]key/i
+const FILTERED =
+  /content[ _](filter|policy|management policy)|invalid_prompt|data_?inspection_?failed/i
 const CONNECTION_LOST = /other side closed|ECONNRESET|terminated/
 
 function callErrorOf(error: unknown): APICallError | undefined {
@@ -39,6 +41,11 @@ export function isRefusalOfText(error: unknown): boolean {
   const call = callErrorOf(error)
   const rejected = call?.statusCode === 400 && !BAD_KEY.test(call.responseBody ?? '')
   return rejected || tokenLimitOf(error) !== undefined
+}
+
+export function wasFiltered(error: unknown): boolean {
+  const call = callErrorOf(error)
+  return call?.statusCode === 400 && FILTERED.test(call.responseBody ?? '')
 }
 
 export function describeFailure(error: unknown, redact: Redact): Failure {

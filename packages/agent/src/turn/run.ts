@@ -11,7 +11,7 @@ import type { ModelMessage } from 'ai'
 import { type Capacity, Conversation } from '../history/conversation.ts'
 import { toJson } from '../history/messages.ts'
 import { type Answer, textOf } from '../model/ask.ts'
-import { describeFailure, isRefusalOfText, tokenLimitOf } from '../model/failure.ts'
+import { describeFailure, tokenLimitOf, wasFiltered } from '../model/failure.ts'
 import type { SdkModel } from '../model/model.ts'
 import type { Redact } from '../text.ts'
 import { isObject } from '../tools/tool.ts'
@@ -77,9 +77,8 @@ export async function runTurn(turn: Turn, setup: Setup): Promise<TurnResult> {
     return { outcome: 'replied', text, calls: progress.calls, memory }
   } catch (error) {
     skipPending(progress, 'Not run: the turn ended first.')
-    if (tokenLimitOf(error) === undefined) {
-      if (isRefusalOfText(error)) conversation.withholdNewest()
-    } else if (progress.steps === 0) conversation.shortenRequest()
+    if (tokenLimitOf(error) !== undefined && progress.steps === 0) conversation.shortenRequest()
+    if (wasFiltered(error)) conversation.withholdNewest()
     const failure = turn.signal.aborted
       ? { kind: 'other' as const, message: 'The turn was stopped.' }
       : describeFailure(error, setup.redact)
