@@ -209,7 +209,7 @@ export class FakeOpenClaw extends Registry {
     if (replied && answer && answer !== 'NO_REPLY') {
       const to = ctx.OriginatingChannel === 'webchat' ? sessionKey : ctx.OriginatingTo
       const error = this.#post(to, answer, ctx.MessageThreadId)
-      await this.fire('message_sent', { sessionKey, to, success: !error, error })
+      await this.fire('message_sent', { sessionKey, to, success: !error })
     }
     return { outcome: replied || run.signal.aborted ? 'completed' : 'failed' }
   }

@@ -4,6 +4,7 @@ import type { Stage } from '../conformance/driver.ts'
 import { until } from '../conformance/rig.ts'
 import { conformance } from '../conformance/suite.ts'
 import { type Answer, FakeOpenClaw, type HostRun } from '../fakes/openclaw.ts'
+import type { Loose } from '../fakes/openclaw-registry.ts'
 import { HOST_LIMITS, pluginConfig } from './host-limits.ts'
 
 const REASONS: Record<string, string> = { outage: 'server_error', auth: 'auth' }
@@ -16,8 +17,8 @@ async function think(stage: Stage, run: HostRun): Promise<Answer> {
         ...tool,
         execute: (input) =>
           tool.execute('call', input).then(
-            () => ({ ok: true }),
-            () => ({ ok: false }),
+            ({ content }: Loose) => ({ ok: true, text: content[0].text }),
+            ({ message }: Error) => ({ ok: false, text: message }),
           ),
       }) as EngineTool,
   )

@@ -68,7 +68,7 @@ function connect(
   routes: (request: Request) => Response | Promise<Response>,
 ): Bridge {
   const users = new UserTurns(engine, sdk, agent)
-  const events = new HostEvents(engine, agent, users)
+  const events = new HostEvents(engine, sdk, agent, users)
   return {
     engine,
     sdk,

@@ -8,26 +8,27 @@ import { isStillOwner, OWNER_SETTING } from './owners.ts'
 const GONE =
   /bot was (?:blocked|kicked)|user is deactivated|not a member of|(?:chat|user|thread|channel)[ _]not[ _]found|unknown channel|is_archived/i
 
-export function isGone(error: string): boolean {
-  return GONE.test(error)
-}
-
 /** Carries the engine's own notices. The host delivers the model's replies itself. */
 export function noticeChannel(sdk: Sdk): Channel {
   return {
     name: CHANNEL,
     access: { setting: OWNER_SETTING, allows: (id) => isStillOwner(sdk, id) },
-    deliver: (notice) =>
-      sdk
-        .runDetachedWebhookWork(() => send(sdk, notice))
-        .catch((error: unknown) => {
-          const reason = messageOf(error)
-          return { status: isGone(reason) ? 'gone' : 'later', reason }
-        }),
+    deliver: (notice) => deliver(sdk, notice),
   }
 }
 
-async function send(sdk: Sdk, notice: Outgoing): Promise<Delivery> {
+type Notice = Pick<Outgoing, 'id' | 'sessionId' | 'address' | 'text'> & { signal?: AbortSignal }
+
+export async function deliver(sdk: Sdk, notice: Notice): Promise<Delivery> {
+  try {
+    return await sdk.runDetachedWebhookWork(() => send(sdk, notice))
+  } catch (error) {
+    const reason = messageOf(error)
+    return { status: GONE.test(reason) ? 'gone' : 'later', reason }
+  }
+}
+
+async function send(sdk: Sdk, notice: Notice): Promise<Delivery> {
   const { channel, to, accountId, threadId } = readAddress(notice.address)
   if (channel === WEBCHAT || to === undefined) return addToTranscript(sdk, notice)
   const { status, error } = await sdk.sendDurableMessageBatch({
@@ -46,7 +47,7 @@ async function send(sdk: Sdk, notice: Outgoing): Promise<Delivery> {
 }
 
 /** Webchat is no outbound channel: it shows what the session's transcript holds. */
-async function addToTranscript(sdk: Sdk, { id, sessionId, text }: Outgoing): Promise<Delivery> {
+async function addToTranscript(sdk: Sdk, { id, sessionId, text }: Notice): Promise<Delivery> {
   const session = sessionRef(sessionId)
   const entry = sdk.getSessionEntry(session)
   if (!entry) return { status: 'rejected', reason: 'OpenClaw no longer has this session' }

@@ -78,7 +78,6 @@ export interface SentMessage {
   to: string
   success: boolean
   sessionKey?: string
-  error?: string
 }
 
 /** OpenClaw's `MsgContext`. */

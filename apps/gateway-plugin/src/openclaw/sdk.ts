@@ -40,7 +40,7 @@ export interface Sdk {
     threadId?: string | number
     payloads: Reply[]
     skipQueue: boolean
-    signal: AbortSignal
+    signal?: AbortSignal
   }): Promise<{ status: 'sent' | 'suppressed' | 'failed' | 'partial_failed'; error?: unknown }>
   appendAssistantMirrorMessageByIdentity(
     note: SessionRef & SessionEntry & { config: HostConfig; text: string; idempotencyKey: string },

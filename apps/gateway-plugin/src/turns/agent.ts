@@ -16,8 +16,8 @@ export class HostAgent implements Agent {
   readonly #byId = new Map<string | undefined, OwnRun>()
   /** Runs whose work is kept open for the turn behind them. */
   readonly #open = new Set<OwnRun>()
-  /** Sessions that did not exist when their loop was made, and have since. */
-  readonly #opened = new Set<string>()
+  /** Where the last turn that the host began for us in each session was addressed. */
+  readonly #lastAddress = new Map<string, string | undefined>()
 
   constructor(sdk: Sdk, problems: string[]) {
     this.#sdk = sdk
@@ -34,6 +34,10 @@ export class HostAgent implements Agent {
 
   runIn(sessionKey: string): OwnRun | undefined {
     return this.#runs.get(sessionKey)
+  }
+
+  lastAddressIn(sessionKey: string): string | undefined {
+    return this.#runs.get(sessionKey)?.turn.route?.address ?? this.#lastAddress.get(sessionKey)
   }
 
   /** A turn of the host's own has begun in this session. */
@@ -54,11 +58,11 @@ export class HostAgent implements Agent {
     try {
       const outcome = this.#sdk.readAgentRunTerminalOutcome(await this.#detach(run, session))
       if (outcome === undefined) await run.explained()
-      if (address.unopened && run.started) this.#opened.add(turn.sessionId)
       return resultOf(run, outcome)
     } catch (error) {
       return run.end ? runFailure(run.end) : dispatchFailure(error)
     } finally {
+      if (run.started) this.#lastAddress.set(turn.sessionId, turn.route?.address)
       run.dropApprovals()
       this.#byId.delete(turn.id)
       if (this.#runs.get(turn.sessionId) === run) this.#runs.delete(turn.sessionId)
@@ -68,7 +72,7 @@ export class HostAgent implements Agent {
   /** The host would silently recreate a session that was deleted. */
   #canRunIn(session: SessionRef, { unopened }: Address): boolean {
     if (this.#sdk.getSessionEntry(session)) return true
-    return unopened === true && !this.#opened.has(session.sessionKey)
+    return unopened === true && !this.#lastAddress.has(session.sessionKey)
   }
 
   /** Resolves with the dispatch's result, while the work around it may stay open a little longer. */

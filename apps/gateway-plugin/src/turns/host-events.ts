@@ -1,19 +1,26 @@
+import { randomUUID } from 'node:crypto'
 import type { Engine } from '@loopgate/engine'
-import { isGone } from '../chat/notices.ts'
+import { readAddress } from '../chat/address.ts'
+import { deliver } from '../chat/notices.ts'
 import type { LifecycleEvent, RunContext, SentMessage, TranscriptMessage } from '../openclaw/api.ts'
+import type { Sdk } from '../openclaw/sdk.ts'
 import type { HostAgent } from './agent.ts'
 import { finalReply } from './transcript.ts'
 import { isFromPerson, type UserTurns } from './user-turns.ts'
 
+const LOST = "A reply may not have reached this chat. It is in the session's history."
+
 /** Sorts what the host reports by run id: our own ticks and continuations, or everything else. */
 export class HostEvents {
   readonly #engine: Engine
+  readonly #sdk: Sdk
   readonly #agent: HostAgent
   readonly #users: UserTurns
   /** The run of the host's own that occupies each session. The engine starts nothing there. */
   readonly #occupied = new Map<string, { runId: string; release(): void }>()
 
-  constructor(engine: Engine, agent: HostAgent, users: UserTurns) {
+  constructor(engine: Engine, sdk: Sdk, agent: HostAgent, users: UserTurns) {
+    this.#sdk = sdk
     this.#engine = engine
     this.#agent = agent
     this.#users = users
@@ -67,10 +74,16 @@ export class HostEvents {
     }
   }
 
-  /** The host delivers a tick's reply, so only its report tells that the chat has gone. */
-  async sent({ sessionKey = '', to, success, error = '' }: SentMessage): Promise<void> {
-    if (success || !isGone(error) || this.#agent.runIn(sessionKey)?.address.to !== to) return
-    await this.#engine.channels.gone(sessionKey, error)
+  /**
+   * The host reports a lost reply late and without the platform's reason. Saying so in the chat
+   * also shows whether the chat has gone, and its loops must pause.
+   */
+  async sent({ sessionKey: sessionId, to, success }: SentMessage): Promise<void> {
+    if (success || !sessionId) return
+    const address = this.#agent.lastAddressIn(sessionId)
+    if (!address || readAddress(address).to !== to) return
+    const delivery = await deliver(this.#sdk, { id: randomUUID(), sessionId, address, text: LOST })
+    if (delivery.status === 'gone') await this.#engine.channels.gone(sessionId, delivery.reason)
   }
 
   async sessionEnded(sessionKey: string, reason: string | undefined): Promise<void> {
