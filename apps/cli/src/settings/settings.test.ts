@@ -5,7 +5,7 @@ import { withoutSecrets } from './secrets.ts'
 import { readSettings, secretsOf } from './settings.ts'
 
 const read = (variables: Record<string, string>) =>
-  readSettings({ variables, folder: '/work', home: '/home', problems: [] })
+  readSettings({ variables, folder: '/srv', home: '/home', problems: [] })
 
 function refusalOf(variables: Record<string, string>) {
   try {
@@ -67,8 +67,8 @@ test.each(['http://localhost:1/v1/', 'http://localhost:1/v1/chat/completions'])(
 )
 
 test.each([
-  ['data/x.db', '/work/data/x.db'],
-  ['file:x.db', '/work/x.db'],
+  ['data/x.db', '/srv/data/x.db'],
+  ['file:x.db', '/srv/x.db'],
   ['file:///tmp/a%20b.db', '/tmp/a b.db'],
   ['postgresql://u:p@db/loops', 'postgresql://u:p@db/loops'],
   ['postgres://u@/loops?host=/run', 'postgres://u@/loops?host=/run'],
