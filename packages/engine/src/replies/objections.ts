@@ -12,6 +12,9 @@ const TITLE = /^[A-Z][a-z]+(?: (?:[A-Z][a-z]+|of|in|the|vs?\.?)){1,5}$/
 /** "Next action (Dana)" gives the step to someone. */
 const OWNER = /^(?:for |owner: )?[A-Z][A-Za-z]+(?: [A-Za-z]+)?$/
 
+/** So does "QA to verify". */
+const ASSIGNED = /^[A-Z][A-Za-z]+ to ([a-z]+ [a-z].*)/
+
 const TICKED = /^[✅✓✔]/
 
 export const WHY_STOP = {
@@ -47,7 +50,7 @@ export function findObjection(step: Step, sentences: Sentence[]): StopRule | und
   return (
     objectToWords(step) ??
     firstOf(after, handsBack) ??
-    objectToLeadUp(step, before) ??
+    objectToLeadUp(step, sentences[step.start] as Sentence, before) ??
     objectToTiming(step, before) ??
     (namesNobody ? objectToDoer(step, before, after) : undefined) ??
     objectToSequel(step, sentences[step.end - 1] as Sentence, after)
@@ -89,19 +92,29 @@ function objectToWords(step: Step): StopRule | undefined {
   const waits = (words: string): boolean =>
     STOP.conditional.test(words) || STOP.deferred.test(words)
   if (waits(own) || waits(lead) || waits(step.aside) || STOP.waiting.test(opening)) return 'waiting'
+  if (step.form !== 'own-label' && STOP.clause.test(own)) return 'waiting'
+  if (step.form === 'intent') {
+    const opener = lead.slice(0, Math.max(`${lead} `.search(STEP.intent), 0)).trim()
+    if (!STEP.connective.test(opener)) return 'unclear'
+    // A list under "I'll…:" is either a plan or the answer itself.
+    if (step.parts.slice(1).some((item) => !opensWithWork(item))) return 'answered'
+  }
   if (!isLabelled(step)) return STOP.afterUser.test(first) ? 'blocked' : undefined
   const verb = first.replace(STEP.intent, '').replace(STEP.filler, '')
   return STOP.idle.test(verb) ? 'waiting' : undefined
 }
 
-function objectToLeadUp(step: Step, before: Sentence[]): StopRule | undefined {
+function objectToLeadUp(step: Step, opening: Sentence, before: Sentence[]): StopRule | undefined {
   const intro = before.findLastIndex(({ plain }) => STEP.draft.test(plain))
   const dividers = before.slice(intro).filter(({ line }) => line.kind === 'divider').length
   const handedOver = ['code', 'quote'].includes(before[intro + 1]?.line.kind ?? '') || dividers > 1
   const ownWords = step.form === 'own-label' || (isLabelled(step) && STEP.intent.test(step.verb))
-  const introduced = intro === before.length - 1 && before[intro]?.plain.endsWith(':')
+  const introduced =
+    before[intro]?.plain.endsWith(':') &&
+    (before[intro + 1] ?? opening).line.paragraph === opening.line.paragraph
   if (intro >= 0 && !handedOver && (introduced || !ownWords)) return 'draft'
   if (isLabelled(step) && STEP.recalled.test(`${before.at(-1)?.plain} `)) return 'draft'
+  if (!ownWords && isPresented(before)) return 'draft'
   const near = before.slice(-CLOSING_SENTENCES)
   if (!isResolve(step) && near.some(({ plain }) => STOP.unable.test(plain))) return 'blocked'
   return firstOf(near, (sentence) => {
@@ -115,6 +128,13 @@ function objectToLeadUp(step: Step, before: Sentence[]): StopRule | undefined {
     if (STOP.permission.test(plain)) return 'permission'
     return STOP.needsUser.test(plain) ? 'blocked' : undefined
   })
+}
+
+/** Whether a line that ends in a colon presents the running text that the step stands in. */
+function isPresented(before: Sentence[]): boolean {
+  const intro = before.findLastIndex(({ plain }) => plain.endsWith(':'))
+  const shown = before.slice(intro + 1)
+  return intro >= 0 && shown.length > 0 && shown.every(({ line }) => line.kind === 'text')
 }
 
 /** Whether the agent says that it will take the step, which after a setback is a way round. */
@@ -149,25 +169,29 @@ function objectToDoer(step: Step, before: Sentence[], after: Sentence[]): StopRu
   if (says(STOP.othersStep) || STOP.othersStep.test(step.verb)) return 'user-step'
   if (STOP.firstPerson.test(first)) return undefined
   if (says(STOP.byHand) || STOP.byHand.test(step.verb)) return 'user-step'
+  const assigned = ASSIGNED.exec(first)?.[1]
+  if (assigned && opensWithWork(assigned) && !opensWithWork(first)) return 'user-step'
   if (step.form === 'own-label') return undefined
+  if (STOP.errand.test(step.verb)) return 'user-step'
   if (says(STOP.addressesUser) || (step.listed && says(/^[\p{L} ]{2,20}:/u))) return 'user-step'
   if (TITLE.test(first) || first.startsWith('/')) return 'unclear'
   if (around(STOP.wholeFinished)) return 'finished'
   const advises = after.some(({ plain }) => STOP.othersStep.test(plain) && !isAfterword(plain))
   if (advises) return 'user-step'
-  if (step.listed && around(STOP.delivered) && !around(STOP.partWay)) return 'finished'
   if (around(STOP.advice)) return 'user-step'
   if (step.form === 'rest-label') {
     return around(STOP.partWay) && !/^\d/.test(first) ? undefined : 'unclear'
   }
   const work = opensWithWork(step.verb)
   if (!work && STEP.imperative.test(step.verb)) return 'user-step'
-  if (work && !step.listed && step.form !== 'impersonal') return undefined
+  if (work && step.form === 'next-label' && !step.listed && before.length === 0) return undefined
   const ticked = before.some(({ line }) => line.checked || TICKED.test(line.text))
-  return ticked || around(STEP.progress) || STEP.progress.test(lead) ? undefined : 'unclear'
+  // A bare list is how closing reports give advice, so the work must be plainly part way.
+  const report = step.listed ? STOP.partWay : STEP.progress
+  return ticked || around(report) || report.test(lead) ? undefined : 'unclear'
 }
 
-/** A step is next only if the reply ends on it, give or take a remark. */
+/** A step is next only if the reply ends on it, or on what will come of it. */
 function objectToSequel(step: Step, last: Sentence, after: Sentence[]): StopRule | undefined {
   if (after.some(({ plain }) => STOP.finished.test(plain))) return 'finished'
   if (after.some(({ plain }) => STOP.retracts.test(plain))) return 'answered'
@@ -176,17 +200,13 @@ function objectToSequel(step: Step, last: Sentence, after: Sentence[]): StopRule
     return 'user-step'
   }
   if (step.form === 'own-label') return undefined
-  if (isLabelled(step)) return remarks.length > 4 ? 'answered' : undefined
+  // Whatever else follows may be a result, a condition or a request, in words that no table has.
+  if (remarks.length > 0) return 'answered'
+  if (isLabelled(step)) return undefined
   // "I'll start with the good news: nothing was lost" has already said it.
   const said = /: ?(\S.*)/.exec(step.verb)?.[1]
   if (said && (step.form === 'lead-in' || STEP.statement.test(said))) return 'answered'
-  if (last.plain.endsWith(':') && after.length > 0) return 'answered'
-  const allowed = step.form === 'intent' ? 2 : step.form === 'under-way' ? 1 : 0
-  const moved = remarks.some(
-    ({ plain, line }) =>
-      line.paragraph !== last.line.paragraph || line.kind === 'code' || STOP.result.test(plain),
-  )
-  return moved || remarks.length > allowed ? 'answered' : undefined
+  return last.plain.endsWith(':') && after.length > 0 ? 'answered' : undefined
 }
 
 function isAfterword(plain: string): boolean {

@@ -89,6 +89,11 @@ export const stepsEn = {
   rightNow: [
     /^(?:now|next)\b(?! step)|\bI(?:'ll| will) now\b|\b(?<!for )(?:now|next|right away)\W{0,3}$/,
   ],
+  /** All that may stand before "I'll" in its clause. Other words may be a condition or a date. */
+  connective: [
+    /^(?:(?:now|next|first|then|and|but|ok|okay|right|good|great|sure|sorry|yes|got it|also|finally|instead|meanwhile|in the meantime|from here|for now|next up|up next),? ?){0,3}$/,
+    /^(?:with|now that|since|because|as(?! soon| long)|given|to|before|while|after \w+ing)\b|\b(?:and|but|which|that|thing)(?: now| next)?,?$/,
+  ],
   /** Words between "I'll" and its verb. */
   filler: [
     /^(?:(?:now|next|then|also|therefore|instead|just|first|still|simply|quickly|immediately|definitely|certainly|actually|briefly|probably|go ahead and|try to|make sure to|be sure to|need to|have to|be(?= \w+ing\b)),? ){1,4}/,
@@ -150,7 +155,7 @@ export const stepsEn = {
     /^how about(?: this)?:|^(?:hi|hey|hello) (?:team|all|everyone|folks)\b/,
     /^(?:once upon|dear diary|chapter \d+$)/,
     /^(?:action items|the plan was|(?:try|use|say|send) (?:this|something like)\b.{0,30}):?$/,
-    /^yesterday:/,
+    /^yesterday\b|\blike this:$/,
     /^(?:subject:|(?:dear|hi|hello|hey) (?!there\b)[\w .]{1,30},$)/,
     /\b(?:here(?:'s| is| are)|below is|how about)\b.{0,50}\b(?:draft|e-?mail|reply|response|message|letter|note|notes|minutes|story|poem|verse|speech|toast|post|caption|template|example|translation|version|wording|opening|paragraph|monologue|entry|stand-?up|recipe|how (?:to|you)|instructions|transcript)\b/,
     /\b(?:you (?:could|can|might) (?:say|write|send|reply|use)|draft|translation|template|example|rewritten|suggested \w+|in English|reads|says|said|wrote)(?: [\w ]{1,25})?:$/,

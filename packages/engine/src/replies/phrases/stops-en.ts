@@ -3,8 +3,8 @@ export const stopsEn = {
   /** A label's value that is no step. */
   none: [
     /^(?:the|an?) [\w ,]{1,50}\b(?:that|which) (?:\w+s|you)\b/,
-    /^\W{0,4}(?:none|nothing|n\/a|nil|null|no|not|tbd|done|all (?:done|set|finished)|complete(?! \w)|completed|finished|unknown|unclear|not sure|stop(?! the| \w+ing the)|end(?![ -])|0|there (?:is|are)(?:n't| no)\w*|there's no\w*|we're|that's)\b(?!-)/,
-    /^(?:the )?(?:task|work|job|everything) (?:is )?(?:now )?(?:complete|done|finished)/,
+    /^\W{0,4}(?:none|nothing|n\/a|nil|null|no|not|do not|don't|never|tbd|done|all (?:done|set|finished)|complete(?! \w)|completed|finished|unknown|unclear|not sure|stop(?! the| \w+ing the)|end(?![ -])|0|there (?:is|are)(?:n't| no)\w*|there's no\w*|we're|that's)\b(?!-)/,
+    /^\W{0,4}(?:the )?(?:task|work|job|everything) (?:is )?(?:now )?(?:complete|done|finished)/,
     /^[-—–.✅ /]{0,20}$|^<[^>]{1,60}>\W?$/,
   ],
   finished: [
@@ -19,13 +19,6 @@ export const stopsEn = {
   retracts: [
     /^(?:actually|wait[,:.!]|no[,:] wait|on second thoughts?|on reflection|correction|never ?mind|scratch that)/,
     /\bno longer (?:needed|necessary|applies)\b|\bturn(?:s|ed) out (?:not to be|to be un)/,
-  ],
-  /** What was announced has happened. */
-  result: [
-    /\b(?:is|are) (?:finished|complete|done)\b|^good (?:luck|night)/,
-    /^\w{2,20}ed\b|^there (?:is|are|were|was) no\b/,
-    /^(?:yes|yep|no|nope|ok|okay|confirmed|fixed|found|here|turns out|all|both)\b/,
-    /\b(?:I (?:did|found|ran|have)|I've|now|passed|worked|succeeded|looks? (?:good|fine)|turned out)\b/,
   ],
   /** Makes a question one for the user, wherever it stands. */
   asksUser: [/\b(?:you|your|(?:should|shall|can|may|do) (?:I|we)|want me|which|ok|okay|right)\b/],
@@ -93,13 +86,18 @@ export const stopsEn = {
     /\b(?:when|after|(?<!\b(?:see|check|test|verify) )if) (?:[\w'□-]{1,40} ){1,5}(?:finish(?:es)?|completes|ends|arrives?|lands|replies|responds|returns|resets|reopens|opens|clears|recurs|propagates|comes? (?:back|in|through)|happens again|(?:is|are|has|have) (?:back|ready|done|finished|over|up|available|merged|approved|granted|restored|in))(?:\W{0,3}$|,| and\b)/,
     /\bwhen (?:it's|that's|ready|done|available)\b/,
   ],
+  /** Any clause of time or condition. Only under the taught marker may it just describe the work. */
+  clause: [
+    /\b(?:when|until|unless|after(?! (?:each|every|\w+ing)\b))\b/,
+    /(?<!\b(?:see|seeing|check|checking|test|verify|confirm|determine|out|even|as) )\bif (?!so\b|not\b|any\b)/,
+  ],
   /** Within a step's first part, puts it off, or makes it a habit. */
   deferred: [
-    /\b(?:during|in|at) (?:the |\w+'s )(?:next )?(?:\w+ )?window\b(?<=maintenance window|release window|change window)|\bafter your\b/,
+    /\b(?:during|in|at) (?:the |\w+'s )(?:next )?(?:\w+ )?window\b(?<=maintenance window|release window|change window)/,
     /\bfirst thing\b/,
     /(?<!\b(?:for|of|from|to|about|until|due|a|the) )\b(?:tomorrow|tonight|later(?! \w+s\b)|overnight)\b(?!')/,
     /(?:^|(?<!\b(?:for|of|from|to|about) )\b)(?:next (?:week|month|\w{3,6}day)|this (?:evening|afternoon|weekend)|(?<!\b(?:for|of|about) the \w{1,20} )(?:on|by) \w{3,6}day(?: \w+)?|in the morning|in (?:about |another )?(?:\d+|an?|a few|half an|two|five|ten|fifteen|twenty|thirty) (?:min\w*|hours?|days?|weeks?)|at (?:\d{1,2}(?::\d\d| ?[ap]m)[\w ]{0,8}|noon|midnight))(?:,|\W{0,3}$| and\b| to\b| I\b)/,
-    /\b(?:from now on|from here on|going forward|in (?:the )?future|next time|(?:each|every) (?:time|morning|evening|night|\w{0,6}day|week|month|hour|\d+)|some ?day|eventually|another time|(?:separate|later|future|follow-up) (?:PR|session|pull request))\b/,
+    /\b(?:from now on|from here on|going forward|in (?:the )?future|next time|(?:each|every) (?:time|morning|evening|night|\w{0,6}day|week|month|hour|\d+)|some ?day|eventually|(?:another|some other|a later|at that|at some|by that) (?:time|day|point|stage|date)|(?:separate|later|future|follow-up|next) (?:PR|session|pull request))\b/,
     /\b(?<!and )then\W{0,3}$|^(?:\w{3,6}day\b|\d{1,2}:\d\d)/,
   ],
   /** A labelled step that speaks to the user or names another doer. */
@@ -122,6 +120,10 @@ export const stopsEn = {
     /(?:^|, |\b(?:and|then) )(?:print (?:it|them|out)|sign (?:it|and|page|the (?:form|contract|lease))|(?:mail|post) it\b(?! to the \w+ (?:API|endpoint))|plug(?! (?:it|them|the \w+) into the)|unplug|tap|visit|attend|bring (?:it|the|your)|phone|drive|bake|preheat|stir|drink|pay|buy|contact|talk to|speak|meet|call (?:the|your) (?:\w+ )?(?:clinic|bank|office|doctor|dentist|landlord|provider|airline)|take (?:it|them|the \w+) to)\b/,
     /\byour (?:\w+ )?(?:phone|browser|terminal|shell|machine|computer|laptop|device|editor|IDE|router|ID|passport|password|credentials|key|token|account|bank|doctor|manager|team|card|app)\b/,
   ],
+  /** Verbs that a reply as often means for its reader. */
+  errand: [
+    /^(?:paste|submit|send|e-?mail|forward|share|call|order|enter|open|review|restart|install|upload|download|print|pick|select|schedule|confirm)\b/,
+  ],
   /** "Paste the log and I'll take a look." */
   afterUser: [
     /^(?!\w+(?:ed|ing)\b|I\b|found|got|ran|read|did|made|wrote|built)\w+ (?:it|them|me|that|this)\b[^,;]{0,60},? and I(?:'ll| will)\b/,
@@ -129,6 +131,7 @@ export const stopsEn = {
   ],
   /** Something else is at work, so an "I'll" after it is for when that ends. */
   inFlight: [
+    /\b(?:tomorrow|tonight|(?:resets|opens|reopens|starts|arrives|expires|is due) (?:in|at|on))\b/,
     /\b(?:is|are|it's) (?:still |now |currently )?(?:running|queued|pending|building|training|processing|in progress|under ?way|in review)\b(?! (?:on|at|locally|fine|\w+ly))|\b(?:been|is|are) submitted\b|\b(?:takes|will take|should take) (?:about|around|roughly|another)\b/,
   ],
   /** A labelled step that is only standing by. */
@@ -144,11 +147,7 @@ export const stopsEn = {
   /** The request is met, so steps listed after it are suggestions. */
   wholeFinished: [
     /\b(?:everything|(?:the|your) (?:task|work|job|request|feature|project|implementation))(?: \w+){0,4} (?:is|are) (?:now )?(?:done|complete|finished|ready)\b/,
-    /\b(?:all done|all set|as far as I can|my (?:part|side|end)|ready (?:to (?:use|go|merge|ship)|for (?:you|review)))\b/,
-  ],
-  /** With a list of steps that name nobody, marks a closing report and its suggestions. */
-  delivered: [
-    /\b(?:finished|complete|completed|implemented|deployed|shipped|published|live|ready)\b/,
+    /\b(?:all done|all set|as far as I can|my (?:part|side|end)|ready (?:to (?:use|go|merge|ship)|for (?:you|review))|(?:is|are) (?:ready|final|live))\b/,
   ],
   partWay: [
     /\b(?:so far|progress|\d+ ?(?:of|\/) ?\d+|halfway|first (?:\w+ )?\w+s)\b|^(?:done|completed)(?::|$)/,
