@@ -142,13 +142,15 @@ test('a Telegram that never answers holds up neither start nor stop', async () =
   expect(stage.logs).toEqual([])
 })
 
-test('a menu that is refused does not stop the bot', async () => {
+test('a menu that is refused is named once, and does not stop the bot', async () => {
   const stage = await Stage.open()
   stage.telegram.intercept = ({ method }) =>
     method === 'setMyCommands' && Promise.reject(new Refusal(404, 'Not Found'))
   await stage.connect()
-  await eventually(() => stage.errors().length)
+  await eventually(() => stage.logs.some((line) => line.includes('command menu was not set')))
   expect((await stage.ask('hi')).text).toBe('ok')
+  expect(stage.telegram.callsOf('setMyCommands')).toHaveLength(1)
+  expect(stage.errors()).toEqual([])
 })
 
 describe('the webhook', () => {

@@ -26,6 +26,11 @@ export function retryAfter(error: unknown): number | undefined {
   return seconds === undefined ? undefined : seconds * SECOND
 }
 
+/** The same call would get the same answer again. */
+export function isRefusedCall(error: unknown): boolean {
+  return error instanceof GrammyError && (error.error_code === 400 || error.error_code === 404)
+}
+
 /** A token of the wrong shape gets a 404. */
 export function isWrongToken(error: unknown): boolean {
   if (!(error instanceof GrammyError)) return false

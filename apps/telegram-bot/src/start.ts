@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events'
 import { consoleLogger, type Engine, systemClock } from '@loopgate/engine'
 import type { Update, UserFromGetMe } from 'grammy/types'
 import { connect, introduce, MENU } from './connection.ts'
-import { explain } from './failure.ts'
+import { explain, isRefusedCall } from './failure.ts'
 import type { TelegramLogin, TelegramOptions, WebhookOptions } from './options.ts'
 import { persisting } from './persist.ts'
 import { forGrammy } from './signal.ts'
@@ -64,14 +64,21 @@ export function startTelegram(
     )
   }
 
+  async function setMenu(): Promise<void> {
+    try {
+      await api.setMyCommands(MENU, {}, forGrammy(signal))
+    } catch (error) {
+      if (!isRefusedCall(error)) throw error
+      const cause = explain(error, token)
+      logger.warn({ cause }, "Telegram's command menu was not set. Typed commands still work")
+    }
+  }
+
   async function run(): Promise<void> {
     const self = await persist(identity, signal)
     if (!self) return
     logger.info({}, `Telegram is connected as ${introduce(self)}`)
-    await Promise.all([
-      persist(() => api.setMyCommands(MENU, {}, forGrammy(signal)), signal),
-      receive(),
-    ])
+    await Promise.all([persist(setMenu, signal), receive()])
   }
 
   const running = run().catch((error) => {
