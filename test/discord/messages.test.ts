@@ -35,6 +35,13 @@ test('in a server it answers mentions and replies, and the model sees who speaks
   ])
 })
 
+test('a message that opens with its mention is for the bot, whether or not that pinged', async () => {
+  const stage = await Stage.connected()
+  const channel = stage.discord.channel()
+  stage.discord.write(channel, `${MENTION} is CI green?`, { fields: { mentions: [] } })
+  expect(await stage.texts(channel, 1)).toEqual(['All green.'])
+})
+
 test('a reply whose text Discord hides gets the way round it', async () => {
   const stage = await Stage.connected()
   const channel = stage.discord.channel()

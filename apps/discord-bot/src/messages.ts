@@ -20,7 +20,8 @@ export async function onMessage(bot: Bot, self: Self, message: Message): Promise
 
   const { mentions = [], attachments = [], sticker_items = [] } = message
   const direct = !message.guild_id
-  const mentioned = mentions.some((user) => user.id === self.id)
+  const mentioned =
+    mentions.some((user) => user.id === self.id) || message.content.startsWith(`<@${self.id}>`)
   if (!direct && !commandName(text)) {
     if (!mentioned && message.referenced_message?.author.id !== self.id) return
     // In a server, a stranger is answered only for a command.
