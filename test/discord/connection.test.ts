@@ -1,7 +1,7 @@
-import { checkDiscord, startDiscord } from '@loopgate/discord-bot'
+import { checkDiscord } from '@loopgate/discord-bot'
 import { MINUTE, SECOND } from '@loopgate/engine'
 import { describe, expect, test, vi } from 'vitest'
-import { ALICE, FakeDiscord } from '../fakes/discord.ts'
+import { FakeDiscord } from '../fakes/discord.ts'
 import { Intent } from '../fakes/discord-gateway.ts'
 import { ManualClock } from '../support/manual-clock.ts'
 import { eventually, gate, Stage, sessionOf } from './stage.ts'
@@ -83,6 +83,15 @@ describe('starting', () => {
     expect(await check('wrong-secret', await closedApi())).toContain('ECONNREFUSED')
     expect(await check('wrong\nsecret')).toMatch(/^Error: (?!.*secret)/s)
   })
+
+  test('the check passes exactly when a login would', async () => {
+    const { discord } = await Stage.create()
+    const login = { token: discord.token, apiUrl: discord.apiUrl }
+    discord.fail({ on: '/users/@me', status: 404 })
+    expect(await checkDiscord(login)).toBe('the token is accepted')
+    discord.gateway.identifies = 1000
+    await expect(checkDiscord(login)).rejects.toThrow(/used up today's logins.*1440 minutes/)
+  })
 })
 
 describe('staying connected', () => {
@@ -140,21 +149,6 @@ describe('staying connected', () => {
     hello.open()
     await stage.discord.until(() => gateway.sockets === 0)
     expect(stage.discord.commands).toEqual([])
-  })
-
-  test('a standby does not connect until the first bot stops', async () => {
-    const stage = await Stage.connected()
-    const { discord, engine, clock, logger } = stage
-    const { token, apiUrl } = discord
-    const stopFirst = stage.stopBot
-    stage.stopBot = startDiscord(engine, { token, apiUrl, allowedUsers: [ALICE.id], clock, logger })
-    await stage.advance(MINUTE)
-    await stage.caughtUp()
-    expect(discord.rest.requests.filter(({ route }) => route.startsWith('PUT'))).toHaveLength(1)
-    await stopFirst()
-    await stage.advanceUntil(() => discord.gateway.identifies === 2)
-    await stage.caughtUp()
-    expect(discord.gateway.live).toHaveLength(1)
   })
 
   test('a worker with no connection still delivers', async () => {

@@ -1,6 +1,20 @@
 import { createHash } from 'node:crypto'
-import { type Clock, consoleLogger, type Engine, type Logger, systemClock } from '@loopgate/engine'
-import { type APIUser, type Client, REST, type RESTOptions, Routes } from 'discord.js'
+import {
+  type Clock,
+  consoleLogger,
+  type Engine,
+  type Logger,
+  MINUTE,
+  systemClock,
+} from '@loopgate/engine'
+import {
+  type APIGatewayBotInfo,
+  type APIUser,
+  type Client,
+  REST,
+  type RESTOptions,
+  Routes,
+} from 'discord.js'
 import { DiscordChannel } from './channel.ts'
 import { stayConnected } from './connection.ts'
 import { describe } from './failures.ts'
@@ -56,15 +70,22 @@ export function startDiscord(
   }
 }
 
-/** Resolves with the bot's name, or rejects with one line that names the cause. */
+/** Asks what a login would. Resolves with the bot's name, or rejects with one line that says why not. */
 export async function checkDiscord(login: DiscordLogin): Promise<string> {
   const { token, rest } = readLogin(login)
   const once = new REST({ ...rest, retries: 0, rejectOnRateLimit: () => true }).setToken(token)
-  try {
-    return ((await once.get(Routes.user())) as APIUser).username
-  } catch (error) {
+  const gateway = await once.get(Routes.gatewayBot()).catch((error) => {
     throw new Error(describe(error))
+  })
+  const { remaining, reset_after } = (gateway as APIGatewayBotInfo).session_start_limit
+  if (remaining === 0) {
+    throw new Error(
+      `The bot has used up today's logins, and can connect again in ${Math.ceil(reset_after / MINUTE)} minutes. Stop whatever keeps restarting with this token.`,
+    )
   }
+  // The bot does not need this route, so its failure is no finding.
+  const user = (await once.get(Routes.user()).catch(() => undefined)) as APIUser | undefined
+  return user?.username ?? 'the token is accepted'
 }
 
 function addBot(
