@@ -1,0 +1,70 @@
+import { createAgent, createModel } from '@loopgate/agent'
+import { createEngine, type Delivery, openStore } from '@loopgate/engine'
+import { until } from '../conformance/rig.ts'
+import { type Script, startFakeModel } from '../fakes/model.ts'
+import { ManualClock } from '../support/manual-clock.ts'
+
+export const START = Date.UTC(2030, 0, 7, 8)
+
+const script: Script = ({ user, last }) => {
+  if (last.role === 'tool') return `The tool said: ${last.text}`
+  if (user.includes('tidy up'))
+    return { calls: [{ tool: 'shell', input: { command: 'echo tidy' } }] }
+  if (user.startsWith('[outer-loop:')) return 'All tests pass.'
+  if (user.startsWith('fix')) return 'Patched. Next action: run the tests'
+  return `Answer to: ${user.split('\n')[0]}`
+}
+
+/** The engine with the built-in agent, whose histories and parked turns are stored too. Not yet started. */
+export async function openStage(url: string, home: string, now: number) {
+  const model = await startFakeModel(script)
+  const clock = new ManualClock(now)
+  const problems: string[] = []
+  const note = (_: object, message: string) => void problems.push(message)
+  const logger = { info() {}, warn: note, error: note }
+  const agent = createAgent({
+    model: createModel({ model: 'fake-model', url: model.url }),
+    shell: { cwd: home, env: {} },
+    clock,
+    logger,
+  })
+  const store = await openStore(url)
+  const engine = createEngine({ store, agent, home, clock, logger, rules: { timezone: 'UTC' } })
+  const chat = { heard: [] as [address: string, text: string][], downFor: '' }
+  engine.channels.add({
+    name: 'telegram',
+    access: { allows: (id) => id === '111', setting: 'TELEGRAM_ALLOWED_USERS' },
+    async deliver({ address, text }): Promise<Delivery> {
+      if (address === chat.downFor) return { status: 'later', reason: 'Telegram is down' }
+      chat.heard.push([address, text])
+      return { status: 'sent' }
+    },
+  })
+  const settle = () =>
+    until('the turns to end', async () => {
+      await engine.monitor.settled()
+      const { runningHere } = await engine.monitor.depths()
+      await engine.monitor.settled()
+      return runningHere + (await store.claimedSessions()).length === 0
+    })
+  return {
+    engine,
+    model,
+    clock,
+    chat,
+    problems,
+    settle,
+    send: (address: string, text: string, key?: string) =>
+      engine.receive({
+        sessionId: `telegram:${address}`,
+        route: { channel: 'telegram', address },
+        from: { id: '111' },
+        text,
+        key,
+      }),
+    async close() {
+      await engine.stop()
+      await Promise.all([agent.close(), model.close()])
+    },
+  }
+}
