@@ -1,7 +1,7 @@
 import { type Contender, contenders, raceAll } from '../peers/race.ts'
 import type { Row } from '../row.ts'
 
-const course = { count: 10_000, periodMs: 10_000, spacingMs: 1, passes: 3, leadMs: 12_000 }
+const course = { count: 10_000, periodMs: 10_000, spacingMs: 1, passes: 3, leadMs: 18_000 }
 
 /** One run falls due each millisecond, for 30 seconds, of which the last 20 count. */
 export async function run(): Promise<Row[]> {

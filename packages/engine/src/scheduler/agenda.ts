@@ -8,6 +8,8 @@ const WAKES_PER_ROUND = 500
 const URGENT_STREAK = 16
 const ALL_LANES = Number.MIN_SAFE_INTEGER
 const LOCKED_ROW_PAUSE = 100
+/** Ticks that fall due within this many milliseconds of a round that started turns share the next. */
+const GATHERING = 8
 
 /**
  * When the store next has work, from one query and from this process's own commits. Its times may
@@ -23,6 +25,7 @@ export class Agenda {
   #relievedLane = 0
   #emptyScanAt: number | undefined
   #pausedUntil = 0
+  #startedAt = -Infinity
 
   learn(horizon: Horizon, now: number): void {
     this.#turnAt = horizon.turnAt ?? Infinity
@@ -45,7 +48,7 @@ export class Agenda {
     const isPaused = now < this.#pausedUntil && this.#pausedUntil <= now + LOCKED_ROW_PAUSE
     return {
       wakes: !isPaused && this.#wakeAt <= now ? WAKES_PER_ROUND : 0,
-      turns: !isPaused && this.#turnAt <= now ? freePlaces : 0,
+      turns: !isPaused && this.#nextStart <= now ? freePlaces : 0,
       turnsFrom: this.#urgentStreak >= URGENT_STREAK ? this.#relievedLane : ALL_LANES,
     }
   }
@@ -63,6 +66,7 @@ export class Agenda {
       this.#urgentStreak = 0
       this.#relievedLane = scan.turnsFrom === 0 ? CONTINUATION_LANE : 0
     }
+    if (found.turns > 0) this.#startedAt = now
     if (rows.length > 0) this.#pausedUntil = 0
     for (const { turnAt, wakeAt } of rows) {
       this.#turnAt = Math.min(this.#turnAt, turnAt ?? Infinity)
@@ -79,9 +83,14 @@ export class Agenda {
     return this.#oldestAt < now - retentionMs - Math.min(retentionMs / 10, HOUR)
   }
 
+  get #nextStart(): number {
+    const isNewlyDue = this.#turnAt > this.#startedAt
+    return isNewlyDue ? Math.max(this.#turnAt, this.#startedAt + GATHERING) : this.#turnAt
+  }
+
   /** Never over a minute, which covers a stepped clock and the limit of Node's timers. */
   sleepMs(now: number, hasFreePlace: boolean): number {
-    const dueAt = Math.min(this.#wakeAt, hasFreePlace ? this.#turnAt : Infinity)
+    const dueAt = Math.min(this.#wakeAt, hasFreePlace ? this.#nextStart : Infinity)
     const pause = Math.min(this.#pausedUntil - now, LOCKED_ROW_PAUSE)
     return Math.min(Math.max(dueAt - now, pause, 0), MINUTE)
   }

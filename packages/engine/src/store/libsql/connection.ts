@@ -10,13 +10,14 @@ export const IN_MEMORY = ':memory:'
 
 /**
  * WAL with `normal` survives a killed process, and after a power cut loses at most the last commits.
- * The large cache and rare checkpoints keep scattered writes cheap.
+ * The large cache keeps scattered writes cheap. A checkpoint stops the process: rarer ones cost
+ * less in all, but make ticks later.
  */
 const PRAGMAS = `
   pragma journal_mode = wal;
   pragma synchronous = normal;
   pragma cache_size = -32000;
-  pragma wal_autocheckpoint = 10000;
+  pragma wal_autocheckpoint = 3000;
   pragma journal_size_limit = 67108864;`
 
 /** One connection, since a PRAGMA reaches only one. */
