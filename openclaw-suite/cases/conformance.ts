@@ -70,6 +70,10 @@ const ENGINE_ONLY = [
   'a tick ends its loop by a keyword, with one closing line',
   'a tick ends its loop by loop_control, with one closing line',
   'a tick ends only its own loop',
+  'a chain stops with no_next_action',
+  'a chain stops with no_progress',
+  'only /loop resume renews a budget',
+  'the confirmation forecasts tokens',
   'the closing line of "1h -- --help is broken" starts the same loop',
   'the closing line of "1h -- 30m of stretching" starts the same loop',
 ]
@@ -86,7 +90,11 @@ export const realGateway: Driver = {
     restart: 'a restart takes most of a minute; "failures" has one kill -9',
     failureKinds: 'OpenClaw retries an outage for minutes and sets a refused key aside',
   },
-  skip: Object.fromEntries(ENGINE_ONLY.map((title) => [title, 'slow here; the fake host runs it'])),
+  skip: {
+    ...Object.fromEntries(ENGINE_ONLY.map((title) => [title, 'slow here; the fake host runs it'])),
+    'a wait for the user is told even if its tick then fails':
+      'OpenClaw also posts its own error for the failed tick',
+  },
   async open() {
     opened++
     const chats = AGENTS.map((agent) => lab.webchat(`agent:${agent}:conformance-${opened}`))

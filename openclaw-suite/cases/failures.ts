@@ -4,6 +4,11 @@ import { GUEST, OWNER } from '../support/config.ts'
 import { lab, said, sees, TICK } from '../support/lab.ts'
 
 export function failures() {
+  // Late in the suite, since libSQL gives back a closed connection's descriptor only when it is collected.
+  test('all the reloads so far have left one database handle', async () => {
+    await expect.poll(() => lab.gateway.handlesOn(lab.database)).toBe(1)
+  })
+
   test('a failed tick is recorded and the loop goes on; a failed continuation ends its chain', async () => {
     const chat = lab.topic()
     lab.model.script = (request) =>

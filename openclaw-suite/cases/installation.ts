@@ -38,13 +38,11 @@ export function installation() {
     await lab.configure({})
   })
 
-  test('a loop outlives reloads, which leave one engine and one database handle', async () => {
+  test('a loop outlives reloads, which leave one engine', async () => {
     const chat = lab.topic()
     await chat.ask('/loop 1h check CI')
-    const handles = lab.gateway.handlesOn(lab.database)
     await lab.configure({ maxContinuations: 4 })
     await lab.configure({})
-    expect([handles, lab.gateway.handlesOn(lab.database)]).toEqual([1, 1])
 
     lab.model.script = () => 'Still red.'
     await chat.say('/loop run')

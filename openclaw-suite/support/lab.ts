@@ -11,7 +11,6 @@ import { Webchat } from './webchat.ts'
 
 export const TICK = '[loop:tick '
 export const CONTINUATION = '[outer-loop:continuation '
-const GROUP = -1001234
 
 /** The message that a request answers. OpenClaw puts a block of context after it. */
 export function said({ messages }: ModelRequest) {
@@ -93,11 +92,12 @@ class Lab {
     return until(`model call ${index} with "${text}"`, () => this.calls(text)[index])
   }
 
-  /** A new topic of a Telegram group, and so a new session. */
+  /** A new session, in a group of its own: the host sends one group only 20 messages a minute. */
   topic() {
     const topic = 100 + ++this.#chats
-    const sessionKey = `agent:main:telegram:group:${GROUP}:topic:${topic}`
-    return this.#telegramChat(sessionKey, { chat: GROUP, topic })
+    const chat = -1_001_000 - topic
+    const sessionKey = `agent:main:telegram:group:${chat}:topic:${topic}`
+    return this.#telegramChat(sessionKey, { chat, topic })
   }
 
   /** All DMs share the agent's main session. */
