@@ -111,7 +111,8 @@ test('an endless or compressed body is cut at the size cap', async () => {
     if (request.url === '/zip') {
       return response.writeHead(200, { 'content-encoding': 'gzip' }).end(gzipSync('a'.repeat(2e7)))
     }
-    const more = () => response.write('line\n'.repeat(10_000))
+    // More than a socket buffers on any Node version, or no `drain` would follow.
+    const more = () => response.write('line\n'.repeat(50_000))
     response.on('drain', more)
     return more()
   })
