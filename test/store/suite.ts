@@ -180,6 +180,33 @@ export function storeSuite(freshUrl: () => Promise<string>) {
     ])
   })
 
+  test('finds and renames the rows of a session that lie far apart in the journal', async () => {
+    const mine = [1, 8191, 8192, 8193, 30_000]
+    const journal = Array.from({ length: 30_000 }, (_, index) =>
+      entry(mine.includes(index + 1) ? 'a' : 'b', 'message', index),
+    )
+    const read = async (query: object) => ids(await store.readJournal({ limit: 9, ...query }))
+    expect(await read({ sessionId: 'a' })).toEqual([])
+    await write(store, { journal })
+    expect(await read({ sessionId: 'a', after: 0 })).toEqual(mine)
+    expect(await read({ sessionId: 'a', after: 8191, limit: 2 })).toEqual([8192, 8193])
+    expect(await read({ sessionId: 'a', before: 30_000, limit: 3 })).toEqual([8193, 8192, 8191])
+    await store.prune(8192, 30_000)
+    await write(store, { renames: [{ from: 'a', to: 'c' }] })
+    expect(await read({ sessionId: 'a' })).toEqual([])
+    expect(await read({ sessionId: 'c' })).toEqual([30_000, 8193])
+  })
+
+  test('keeps the documents of one commit apart, whatever their characters', async () => {
+    const sessions = ['é', '😀😀', '', '部署', 'plain'].map((text, index) =>
+      row(`s${index}`, { state: JSON.stringify(text) }),
+    )
+    await write(store, { sessions })
+    for (const { id, state } of sessions) {
+      expect(await store.readSessions([id])).toEqual([{ id, state }])
+    }
+  })
+
   test('prunes in steps, spares lasting values and never reuses an id', async () => {
     await write(store, {
       journal: [

@@ -51,7 +51,7 @@ export const migrations: string[][] = [
     `create table journal (
       id integer primary key autoincrement, session_id text not null, topic text not null,
       at integer not null, data text not null) strict`,
-    'create index journal_session on journal (session_id, id, topic)',
+    'create index journal_session on journal (id >> 13, session_id, id, topic)',
     "create index journal_chains on journal (id) where topic = 'chain'",
     'create table blobs (key text not null unique, at integer, value text not null) strict',
     'create index blobs_at on blobs (at) where at is not null',

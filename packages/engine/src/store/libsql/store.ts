@@ -1,6 +1,6 @@
 import { setImmediate as nextMacrotask } from 'node:timers/promises'
 import type { Client } from '@libsql/client/sqlite3'
-import { and, asc, desc, eq, gt, gte, lt, type SQL, sql } from 'drizzle-orm'
+import { and, eq, gte, lt, type SQL, sql } from 'drizzle-orm'
 import type { LibSQLDatabase } from 'drizzle-orm/libsql'
 import { drizzle } from 'drizzle-orm/libsql/sqlite3'
 import type { DayUsage } from '../../events/event.ts'
@@ -18,6 +18,7 @@ import type {
   Transaction,
 } from '../store.ts'
 import { cannotOpen, connect, IN_MEMORY, migrate, own, schemaVersion, tune } from './connection.ts'
+import { selectJournal } from './journal.ts'
 import { blobs, journal, listings, sessions, usage } from './schema.ts'
 import { statementsOf } from './writes.ts'
 
@@ -68,8 +69,11 @@ class LibsqlStore implements Store {
 
   transact(decide: (transaction: Transaction) => Promise<Changes>): Promise<void> {
     const commit = this.#lastCommit.then(async () => {
-      const statements = statementsOf(await decide(this.#transaction))
-      if (statements.length > 0) await this.#guard(() => this.#client.batch(statements, 'write'))
+      const changes = await decide(this.#transaction)
+      await this.#guard(async () => {
+        const statements = statementsOf(changes)
+        if (statements.length > 0) await this.#client.batch(statements, 'write')
+      })
     })
     this.#lastCommit = commit.catch(() => {})
     return commit
@@ -111,28 +115,10 @@ class LibsqlStore implements Store {
     return new Map(await this.#rows<[string, string]>(sql`key, value`, query))
   }
 
-  async readJournal({
-    sessionId,
-    topic,
-    after,
-    before,
-    limit,
-  }: JournalQuery): Promise<JournalRow[]> {
-    const where = and(
-      sessionId === undefined ? undefined : eq(journal.sessionId, sessionId),
-      // The index of chains is partial, and only a literal lets SQLite choose it.
-      topic === 'chain'
-        ? sql`topic = 'chain'`
-        : topic === undefined
-          ? undefined
-          : eq(journal.topic, topic),
-      after === undefined ? undefined : gt(journal.id, after),
-      before === undefined ? undefined : lt(journal.id, before),
-    )
-    const order = after === undefined ? desc(journal.id) : asc(journal.id)
+  async readJournal(query: JournalQuery): Promise<JournalRow[]> {
     const rows = await this.#rows<[number, string, string, number, string]>(
       sql`id, session_id, topic, at, data`,
-      sql`select * from ${journal} where ${where ?? sql`true`} order by ${order} limit ${limit}`,
+      selectJournal(query),
     )
     return rows.map(([id, sessionId, topic, at, data]) => ({ id, sessionId, topic, at, data }))
   }
