@@ -4,13 +4,13 @@ import type { Row } from '../row.ts'
 const HISTORY = 4
 
 async function microsecondsPerTick(count: number): Promise<number> {
-  const periodMs = Math.max(2000, count / 5)
+  const periodMs = Math.max(4000, count / 2)
   const { passes } = await race('libsql', {
     count,
     periodMs,
     spacingMs: 0,
     passes: 3,
-    leadMs: 3000 + count * 0.7,
+    leadMs: 5000 + count * 2,
     history: HISTORY,
   })
   return (median(passes) * 1000) / count

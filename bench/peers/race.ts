@@ -46,8 +46,23 @@ export interface Result {
 
 const IDLE_MS = 5000
 
-/** Seeds in one process and works in another, on a server of its own. */
+/** Runs the course, and stretches it where the machine is too slow for the result to count. */
 export async function race(name: Contender, course: Course): Promise<Result> {
+  const { title } = contenders[name]
+  const result = await attempt(name, course)
+  if (!result) {
+    console.error(`${title} was not ready in time: once more, with a longer lead.`)
+    return race(name, { ...course, leadMs: course.leadMs * 2 })
+  }
+  if (course.spacingMs === 0 && Math.max(...result.passes) > course.periodMs) {
+    console.error(`${title} ran one pass into the next: once more, with a longer period.`)
+    return race(name, { ...course, periodMs: course.periodMs * 2 })
+  }
+  return result
+}
+
+/** Seeds in one process and works in another, on a server of its own. */
+async function attempt(name: Contender, course: Course): Promise<Result | undefined> {
   installPeers()
   const { module, title, backend: open } = contenders[name]
   const backend = await open()
@@ -67,13 +82,12 @@ export async function race(name: Contender, course: Course): Promise<Result> {
     worker = start('work')
     const messages = on(worker, 'message', { close: ['exit'] })
     await messages.next()
-    if (Date.now() < plan.firstAt) return await measure(worker, backend, course, messages)
+    if (Date.now() >= plan.firstAt) return undefined
+    return await measure(worker, backend, course, messages)
   } finally {
     worker?.kill('SIGKILL')
     await backend.close()
   }
-  console.error(`${title} was not ready in time: once more, with a longer lead.`)
-  return race(name, { ...course, leadMs: course.leadMs * 2 })
 }
 
 async function measure(
