@@ -7,7 +7,8 @@ const BUNDLE = fileURLToPath(new URL('../../dist/cli/loopgate.js', import.meta.u
 
 function timeOf(args: string[]): number {
   const started = performance.now()
-  execFileSync(process.execPath, args, { stdio: 'ignore' })
+  // A variable such as NODE_EXTRA_CA_CERTS slows both starts alike, which would flatter the ratio.
+  execFileSync(process.execPath, args, { stdio: 'ignore', env: {} })
   return performance.now() - started
 }
 
