@@ -1,7 +1,8 @@
+import { setImmediate as nextMacrotask } from 'node:timers/promises'
 import { DAY, HOUR, MINUTE, SECOND } from '@loopgate/engine'
 import { expect, test } from 'vitest'
 import { onEachDatabase } from '../support/databases.ts'
-import { type BareOptions, eventually, startEngine } from '../support/engine.ts'
+import { type BareOptions, startEngine } from '../support/engine.ts'
 
 const YEAR = 365 * DAY
 type Bare = Awaited<ReturnType<typeof startEngine>>
@@ -32,9 +33,22 @@ test.each([
 ])('/loop %s goes on once a clock that was far ahead is corrected', async (schedule, within) => {
   const bare = await yearAhead(`/loop ${schedule} look`)
   await correct(bare)
-  await eventually(async () => expect(await waitOf(bare, 'a')).toBeLessThanOrEqual(within))
+  expect(await waitOf(bare, 'a')).toBeLessThanOrEqual(within)
   await bare.pass(within)
   expect(bare.model.ticks.length).toBeGreaterThan(0)
+})
+
+const slowToList: BareOptions['tamper'] = (store) => ({
+  async sessionIds(after, limit) {
+    for (let turn = 0; turn < 200; turn++) await nextMacrotask()
+    return store.sessionIds(after, limit)
+  },
+})
+
+test('the engine is not settled until a correction has gone through a slow store', async () => {
+  const bare = await yearAhead('/loop 5m look', { tamper: slowToList })
+  await correct(bare)
+  expect(await waitOf(bare, 'a')).toBeLessThanOrEqual(5 * MINUTE)
 })
 
 test('what else was dated by the wrong clock is brought back too', async () => {
@@ -57,7 +71,7 @@ test('what else was dated by the wrong clock is brought back too', async () => {
 
   chat.answer = { status: 'sent' }
   await correct(bare)
-  await eventually(() => expect(bare.heard('waiting')).toEqual(['late']))
+  expect(bare.heard('waiting')).toEqual(['late'])
   expect(await waitOf(bare, 'spent')).toBeLessThanOrEqual(HOUR)
   bare.clock.step(2 * DAY)
   await bare.pass(2 * MINUTE)
@@ -90,8 +104,23 @@ onEachDatabase((create) => {
     first.clock.step(-YEAR)
 
     const second = await startEngine({ url, clock: first.clock })
-    await eventually(async () => expect(await waitOf(second, 's99')).toBeLessThanOrEqual(HOUR))
+    await second.settle()
+    expect(await waitOf(second, 's99')).toBeLessThanOrEqual(HOUR)
     await second.pass(5 * MINUTE)
     expect(second.model.ticks).toHaveLength(1)
+  })
+
+  test('a correction that a stop cuts short is finished at the next start', async () => {
+    const url = await create()
+    const first = await yearAhead('/loop 5m look', { url })
+    await Promise.all(Array.from({ length: 600 }, (_, n) => first.say(`s${n}`, '/loop 1h look')))
+    await first.stop()
+    const { clock } = first
+    clock.step(-YEAR)
+    await (await startEngine({ url, clock, tamper: slowToList })).stop()
+
+    const third = await startEngine({ url, clock })
+    await third.settle()
+    expect(await waitOf(third, 's99')).toBeLessThanOrEqual(HOUR)
   })
 })

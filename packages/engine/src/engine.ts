@@ -104,6 +104,7 @@ export function createEngine(options: EngineOptions): Engine {
 
   async function settled(): Promise<void> {
     await scheduler.settled()
+    await clock.idle()
     await logFiles.idle()
     await scheduler.settled()
   }

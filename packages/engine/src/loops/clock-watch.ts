@@ -18,6 +18,7 @@ export class ClockWatch implements Clock {
   #latest = 0
   #notedAt = 0
   #sweeps: Promise<void> = Promise.resolve()
+  #attempt: Promise<void> | undefined
 
   constructor(clock: Clock) {
     this.#clock = clock
@@ -50,9 +51,27 @@ export class ClockWatch implements Clock {
     })
   }
 
+  /** Waits for a sweep that is under way, but not for the retry of one that failed. */
+  async idle(): Promise<void> {
+    await this.#attempt?.catch(() => {})
+  }
+
   #sweepSoon(): void {
     const runtime = this.#runtime
-    if (runtime) this.#sweeps = this.#sweeps.then(() => sweepUntilDone(runtime))
+    if (runtime) this.#sweeps = this.#sweeps.then(() => this.#sweepUntilDone(runtime))
+  }
+
+  async #sweepUntilDone(runtime: Runtime): Promise<void> {
+    const { logger, stopping } = runtime
+    logger.warn({}, 'the clock was set back; loops are brought back to it')
+    while (!stopping.aborted) {
+      try {
+        this.#attempt = sweep(runtime)
+        return await this.#attempt
+      } catch {
+        await sleep(this, SECOND, stopping)
+      }
+    }
   }
 }
 
@@ -63,20 +82,8 @@ function note({ scheduler }: Runtime, time: (step: Step) => number): Promise<voi
   return scheduler.submit({ sessionId: '', routine: true, reads: [key], apply })
 }
 
-async function sweepUntilDone(runtime: Runtime): Promise<void> {
-  const { logger, clock, stopping } = runtime
-  logger.warn({}, 'the clock was set back; loops are brought back to it')
-  while (!stopping.aborted) {
-    try {
-      return await sweep(runtime)
-    } catch {
-      await sleep(clock, SECOND, stopping)
-    }
-  }
-}
-
 async function sweep(runtime: Runtime): Promise<void> {
-  const { store, scheduler, clock } = runtime
+  const { store, scheduler, clock, stopping } = runtime
   // A rule that fails has its session set aside; only a failing store is worth another sweep.
   const touch = ({ id }: StoredSession): Promise<void> =>
     scheduler.submit({ sessionId: id, routine: true, apply: () => {} }).catch((error) => {
@@ -84,6 +91,8 @@ async function sweep(runtime: Runtime): Promise<void> {
     })
   let ids: string[] = []
   do {
+    // The time is then not noted, so the next start sweeps again.
+    if (stopping.aborted) return
     ids = await store.sessionIds(ids.at(-1) ?? '', SESSIONS_PER_PAGE)
     const rows = await store.readSessions(ids)
     await Promise.all(rows.filter((row) => needsTouch(row, clock.now())).map(touch))
