@@ -1,9 +1,10 @@
 import { appendFileSync, existsSync, mkdirSync, realpathSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { pathToFileURL } from 'node:url'
-import { type Client, createClient, LibsqlError } from '@libsql/client/sqlite3'
+import type { Client } from '@libsql/client/sqlite3'
 import { LoopgateError } from '../../errors.ts'
 import { newerDatabase, rootCause } from '../failure.ts'
+import { createClient, LibsqlError } from './library.ts'
 import { APPLICATION_ID, migrations } from './schema.ts'
 
 export const IN_MEMORY = ':memory:'
