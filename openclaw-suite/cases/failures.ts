@@ -6,7 +6,9 @@ import { lab, said, sees, TICK } from '../support/lab.ts'
 export function failures() {
   // Late in the suite, since libSQL gives back a closed connection's descriptor only when it is collected.
   test('all the reloads so far have left one database handle', async () => {
-    await expect.poll(() => lab.gateway.handlesOn(lab.database)).toBe(1)
+    // Each connection holds the log once, and a deleted log counts as none. The main file would not
+    // do: SQLite parks a closed connection's descriptor for the next, since closing it would drop its locks.
+    await expect.poll(() => lab.gateway.handlesOn(`${lab.database}-wal`)).toBe(1)
   })
 
   test('a failed tick is recorded and the loop goes on; a failed continuation ends its chain', async () => {
