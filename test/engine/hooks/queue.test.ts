@@ -15,14 +15,15 @@ onEachDatabase((create) => {
   const hookRows = async (url: string) =>
     sql(url, "select key from loopgate_blobs where key like 'event:%' or key like 'hook:%'")
 
-  test('many restarts in a row delay an event by a minute at most', async () => {
+  test('many restarts in a row delay an event by a minute at most, and do not shorten it', async () => {
     const url = await create()
     let stage = await startStage({ url })
-    await stage.post(await stage.start('--hook look'), 'one')
+    const event = `one ${'x'.repeat(20_000)} whole`
+    await stage.post(await stage.start('--hook look'), event)
     for (let restarts = 0; restarts < 7; restarts++) {
       stage.model.hold()
       await stage.pass(MINUTE + SECOND)
-      expect(stage.shown(), `after ${restarts}`).toEqual([expect.stringContaining('| one')])
+      expect(stage.shown(), `after ${restarts}`).toEqual([expect.stringContaining(event)])
       const stopped = stage.stop()
       stage.model.releaseAll()
       await stopped
@@ -132,6 +133,48 @@ test('loop_read gives a long event whole, and the events that did not fit', asyn
   await pass(MINUTE)
   expect(all).toContain('xthe end')
   expect(all.match(/e\d+;/g)).toHaveLength(300)
+  expect(model.ticks).toHaveLength(1)
+})
+
+const idsIn = (texts: string[]) => texts.flatMap((text) => text.match(/e\d+;/g) ?? [])
+
+test('events that the model neither saw nor read come in the next tick', async () => {
+  const { start, post, pass, shown, hook, say } = await startStage()
+  const path = await start('--hook look')
+  for (let n = 0; n < 400; n++) await post(path, `e${n}; ${'y'.repeat(200)}`)
+  await pass(MINUTE)
+  expect(shown()).toHaveLength(3)
+  expect(idsIn(shown())).toEqual(times(400, (n) => `e${n};`))
+  expect(await hook()).toMatchObject({ waiting: 0 })
+  const counts = (await say('s', '/loop history'))?.match(/\d+(?= events)/g)
+  expect(counts?.map(Number).reverse()).toEqual(shown().map((text) => idsIn([text]).length))
+})
+
+test('events that the model read before an approval do not come again', async () => {
+  const { start, post, pass, shown, model, say, engine } = await startStage()
+  const path = await start('--hook look')
+  for (let n = 0; n < 400; n++) await post(path, `e${n}; ${'y'.repeat(200)}`)
+  let read = ''
+  model.script(async (turn) => {
+    const call = /loop_read (\{"offset":\d+\})/.exec(turn.text)?.[1]
+    read = (await callTool(turn, 'loop_read', JSON.parse(call ?? ''))).text
+    return { outcome: 'parked', call: { tool: 'shell', input: 'ls' }, state: null }
+  })
+  await pass(MINUTE)
+  await say('s', `/approve ${(await engine.approvals.list()).approvals[0]?.id}`)
+  await pass(MINUTE)
+  const [first = '', ...later] = shown()
+  expect(idsIn([first, read, ...later])).toEqual(times(400, (n) => `e${n};`))
+})
+
+test('a tick that follows failures has less room, and loses no event', async () => {
+  const { start, post, pass, shown, model } = await startStage()
+  model.script(failure('outage'), failure('outage'), failure('outage'))
+  const path = await start('--hook look')
+  for (let n = 0; n < 80; n++) await post(path, `e${n};`)
+  await pass(HOUR)
+  expect(shown()).toHaveLength(5)
+  expect(idsIn(shown().slice(3))).toEqual(times(80, (n) => `e${n};`))
 })
 
 test('past a limit the sender is refused, and the chat is told once', async () => {

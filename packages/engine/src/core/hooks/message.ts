@@ -51,8 +51,9 @@ export function listEvents(
   const notes = [
     rest > 0 && `${count(rest, 'more event')} did not fit.`,
     hasTools && rest > 0 && `List them with loop_read {"offset":${next}}.`,
+    rest > 0 && 'The next tick gets the events that this one has not seen.',
     hasTools && cuts > 0 && 'To read an event whole, call loop_read {"source":<its number>}.',
-    !hasTools && rest + cuts > 0 && 'Tell the user that you saw only a part.',
+    !hasTools && cuts > 0 && 'Tell the user that you saw only a part.',
   ]
   return [fenced(entries.join('\n')), ...notes].filter(Boolean).join('\n')
 }
@@ -61,7 +62,8 @@ function needOf({ text }: StoredEvent): number {
   return Buffer.byteLength(text) + 2 * text.split('\n').length
 }
 
-function fitting(events: StoredEvent[], room: number): StoredEvent[] {
+/** The first events that fit in `room`, and at least one. */
+export function fitting(events: StoredEvent[], room: number): StoredEvent[] {
   let used = 0
   return events.filter((event, index) => {
     used += HEADING_BYTES + Math.min(needOf(event), LEAST_SHARE)

@@ -7,7 +7,7 @@ import type { Loop } from '../loops/types.ts'
 import { valueKey } from '../session/session.ts'
 import type { SessionTx } from '../session/tx.ts'
 import type { Session } from '../session/types.ts'
-import type { Arrival, EventRange, HookState, StoredEvent } from './types.ts'
+import type { Arrival, EventRange, HookState, StoredEvent, TickEvents } from './types.ts'
 
 const QUIET = 5 * SECOND
 const LONGEST_BURST = MINUTE
@@ -52,9 +52,16 @@ export function eventsDueAt({ events }: Loop): number | undefined {
 }
 
 /** Gives a tick all waiting events. They stay stored until it has finished. */
-export function takeEvents(hook: HookState): EventRange {
+export function takeEvents(hook: HookState): TickEvents {
+  const { first, next, retry } = hook
   hook.burstAt = undefined
-  return { first: hook.first, next: hook.next }
+  return { first, next, retries: retry?.count ?? 0, restarts: retry?.restarts }
+}
+
+/** A tick that has replied is done with the events that the model saw. The rest wait for the next tick. */
+export function finishEvents(tx: SessionTx, loop: Loop, given: TickEvents): void {
+  given.next = given.first + (given.seen ?? waitingIn(given))
+  removeEvents(tx, loop, given.next)
 }
 
 export function eventsInTick(session: Session, loop: Loop): EventRange | undefined {
@@ -81,7 +88,8 @@ export function retryEvents({ events }: Loop, now: number, wasRestart: boolean):
   if (!events || waitingIn(events) === 0) return
   const tries = (events.retry?.count ?? 0) + 1
   const delay = backoff(tries, QUIET, wasRestart ? MINUTE : LONGEST_RETRY)
-  events.retry = { count: tries, at: now + delay }
+  const restarts = (events.retry?.restarts ?? 0) + Number(wasRestart)
+  events.retry = { count: tries, restarts, at: now + delay }
 }
 
 /** What a loop with no model call sends for its waiting events, which it is then done with. */

@@ -12,8 +12,8 @@ export interface HookState {
   next: number
   /** When the first event came that no tick has been given. */
   burstAt?: number
-  /** Ticks that were given the first waiting event and did not finish, and when the next may start. */
-  retry?: { count: number; at: number }
+  /** Ticks that were given the first waiting event and did not finish, how many of them a restart cut off, and when the next may start. */
+  retry?: { count: number; restarts?: number; at: number }
   /** The short forms of the first waiting events, for a loop that delivers them itself. */
   shortForms?: string[]
   /** With `--watch`: an event has asked for a read. */
@@ -63,6 +63,16 @@ export interface StoredEvent {
 export interface EventRange {
   first: number
   next: number
+}
+
+/** The waiting events that a tick was given. */
+export interface TickEvents extends EventRange {
+  /** Earlier ticks that did not finish with the first of them. */
+  retries: number
+  /** Of those, the ones that a restart cut off. */
+  restarts?: number
+  /** In a parked tick: how many of them, from the first, the model has seen. */
+  seen?: number
 }
 
 /** When any worker was last known to run, and the latest times in which none did. */

@@ -3,7 +3,7 @@ import type { RunOutcome } from '../../ports/events.ts'
 import { withoutEndMarker } from '../../text/markers.ts'
 import { readNews } from '../../text/replies/index.ts'
 import { firstLine } from '../../text/strings.ts'
-import { removeEvents, retryEvents, retryRead, takeEventsNotice } from '../hooks/queue.ts'
+import { finishEvents, retryEvents, retryRead, takeEventsNotice } from '../hooks/queue.ts'
 import { afterFailure, noteRecovery } from '../loops/failed-tick.ts'
 import { enforceLimits } from '../loops/lifecycle.ts'
 import { liveOrEndedLoop } from '../loops/loop.ts'
@@ -66,6 +66,7 @@ export function settleTick(
     const isRetry = slot?.kind === 'time' && slot.retries > 0
     if (!turn.resumed && !isRetry) loop.unattended += 1
   }
+  if (turn.job.trigger.kind === 'event') turn.job.trigger.seen = report.eventsSeen
   if (live?.onChange) dropRead(tx, live, report)
   const result =
     settleUndecided(tx, turn, report.ending) ??
@@ -95,7 +96,7 @@ function settleLive(
   }
   noteRecovery(tx, loop)
   const { trigger } = turn.job
-  if (trigger.kind === 'event') removeEvents(tx, loop, trigger.next)
+  if (trigger.kind === 'event') finishEvents(tx, loop, trigger)
   const followsChange =
     trigger.kind === 'event' || trigger.kind === 'silence' || (read !== undefined && hasNews(read))
   const result = applyTickReply(tx, loop, turn, ending.text.trim(), followsChange)

@@ -204,6 +204,8 @@ export interface TurnReport extends Tally {
   answeredBy?: ModelUse
   /** What the tick's watch found. */
   read?: Read
+  /** How many of the tick's events, from the first, the model was shown or read. */
+  eventsSeen?: number
   /** This turn's span, as the cause of a continuation. */
   span?: Cause
 }

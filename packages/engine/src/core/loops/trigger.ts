@@ -98,7 +98,7 @@ function dueTrigger(tx: SessionTx, loop: Loop): Trigger {
   const eventsAt = eventsDueAt(loop)
   // A run that a user asks for takes the events that wait.
   if (eventsAt !== undefined && (slot.kind === 'asked' || eventsAt <= loop.nextRunAt))
-    return { kind: 'event', retries: events.retry?.count ?? 0, ...takeEvents(events) }
+    return { kind: 'event', ...takeEvents(events) }
   if (!loop.expect || slot.kind === 'asked') return slot
   return { kind: 'silence', slot, alarm: raiseAlarm(tx, loop, events) }
 }

@@ -4,7 +4,7 @@ import type { Json } from '../../ports/json.ts'
 import type { Rights } from '../../ports/rights.ts'
 import type { LoopSpec } from '../../text/commands/types.ts'
 import type { Grant } from '../approvals/types.ts'
-import type { EventRange, HookState } from '../hooks/types.ts'
+import type { HookState, TickEvents } from '../hooks/types.ts'
 import type { Cause } from '../jobs/types.ts'
 import type { NewMessage } from '../outbox/types.ts'
 import type { Tally, Unpriced } from '../spending/types.ts'
@@ -62,8 +62,7 @@ export type QueuedTrigger =
   { kind: 'change'; slot: Slot }
 
 export type HookTrigger =
-  /** Its waiting events. `retries` counts the earlier ticks that did not finish with the first of them. */
-  | ({ kind: 'event'; retries: number } & EventRange)
+  | ({ kind: 'event' } & TickEvents)
   /** With `--expect`, no event came for `slot`. `alarm` says so in words. */
   | { kind: 'silence'; slot: Slot; alarm: string }
 

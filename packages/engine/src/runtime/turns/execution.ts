@@ -15,7 +15,7 @@ import { estimateTokens } from '../../text/tokens.ts'
 import { wasTyped } from '../../text/typed-urls.ts'
 import { bindSendFile, sendFileTool } from '../files/send-file.ts'
 import { readFile } from '../files/storage.ts'
-import { withEvents } from '../hooks/turn.ts'
+import { countSeen, withEvents } from '../hooks/turn.ts'
 import type { Runtime } from '../runtime.ts'
 import { withRead } from '../watches/turn.ts'
 import { Stay } from '../workspaces/stay.ts'
@@ -53,6 +53,7 @@ export class Execution {
   /** What the agent was given, once it was. */
   #sent: string | undefined
   #watchRead: Read | undefined
+  #seenEvents: Set<number> | undefined
   #openApprovals = 0
 
   /** `onApprovalWait` hears when the turn begins and ends waiting for its host's approval. */
@@ -130,9 +131,11 @@ export class Execution {
 
   async #withPayload(turn: Turn): Promise<Turn> {
     const { job } = this.#plan.turn
-    if (job.kind === 'tick' && job.trigger.kind === 'event')
-      return withEvents(this.#runtime, turn, job.loop.id, job.trigger, this.#plan.timezone)
-    return this.#watchRead ? withRead(this.#runtime, turn, this.#watchRead) : turn
+    if (job.kind !== 'tick' || job.trigger.kind !== 'event')
+      return this.#watchRead ? withRead(this.#runtime, turn, this.#watchRead) : turn
+    this.#seenEvents = new Set()
+    const { timezone } = this.#plan
+    return withEvents(this.#runtime, turn, job.loop.id, job.trigger, timezone, this.#seenEvents)
   }
 
   async #storedRead(): Promise<Read | undefined> {
@@ -271,6 +274,7 @@ export class Execution {
       ending,
       request,
       read: this.#watchRead,
+      eventsSeen: this.#seenEvents && countSeen(this.#seenEvents),
       answeredBy: this.#meter.answeredBy,
       unfinishedReply: readNews(said),
       ...(this.#meter.total ?? this.#estimate(returned)),
