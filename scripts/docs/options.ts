@@ -1,5 +1,5 @@
 import { type LoopOption, loopOptions } from '../../packages/engine/src/text/options/rows.ts'
-import { generatedFrom, table } from './markdown.ts'
+import { generatedFrom, page, table } from './markdown.ts'
 
 const TYPES: Record<LoopOption['type'], string> = {
   switch: '`true`',
@@ -24,7 +24,7 @@ export function optionsReference(): string {
       ),
     ]),
   ]
-  return `${blocks.join('\n\n')}\n`
+  return page(blocks)
 }
 
 function flags(keys: readonly string[] = [], joint: string): string {

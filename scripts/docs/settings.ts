@@ -1,6 +1,6 @@
 import type { Setting } from '../../apps/cli/src/settings/setting.ts'
 import { SECTIONS } from '../../apps/cli/src/settings/table.ts'
-import { generatedFrom, plainText, table } from './markdown.ts'
+import { generatedFrom, page, plainText, table } from './markdown.ts'
 
 export function settingsReference(): string {
   const sections = SECTIONS.flatMap(({ title, intro = [], settings }) => [
@@ -15,7 +15,7 @@ export function settingsReference(): string {
       'A setting marked "secret" is [kept from logs, replies and commands](../sandbox.md#secrets).',
     ...sections.flat(),
   ]
-  return `${blocks.join('\n\n')}\n`
+  return page(blocks)
 }
 
 function rowOf([name, setting]: [string, Setting]): string[] {

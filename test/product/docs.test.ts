@@ -8,8 +8,8 @@ const ROOT = fileURLToPath(new URL('../..', import.meta.url))
 const read = (path: string) => readFileSync(join(ROOT, path), 'utf8')
 const prose = (path: string) => read(path).replace(/^```[\s\S]*?^```/gm, '')
 
-test.each(Object.entries(PAGES))('%s is what "npm run docs" writes', (path, render) => {
-  expect(read(path)).toBe(render())
+test.each(Object.entries(PAGES))('%s is what "npm run docs" writes', async (path, render) => {
+  expect(read(path)).toBe(await render())
 })
 
 test('every link in the docs leads to a file and a heading that exist', () => {

@@ -9,28 +9,29 @@ import type { ErrorHandler } from 'hono'
 import { HTTPException } from 'hono/http-exception'
 import type { ErrorBody } from './api/responses.ts'
 
-const STATUS = {
-  invalid_request: 400,
-  invalid_json: 400,
-  no_model: 400,
-  unauthorized: 401,
-  forbidden: 403,
-  not_found: 404,
-  method_not_allowed: 405,
-  too_long: 413,
-  too_many_waiting: 429,
-  internal_error: 500,
-  model_unreachable: 502,
-  store_unavailable: 503,
-} satisfies Record<ErrorCode, number> & Record<string, number>
+/** Each error's status and cause. `/openapi.json` lists them. */
+export const ERRORS = {
+  invalid_request: [400, 'A field, an id or a schedule cannot be used'],
+  invalid_json: [400, 'The body is not JSON'],
+  no_model: [400, '`/v1` has no OpenAI-compatible server to forward to'],
+  unauthorized: [401, 'The token or signature is missing or wrong'],
+  forbidden: [403, 'The chat token may not do this, or the caller is a page on another origin'],
+  not_found: [404, 'There is no such route, loop or waiting approval'],
+  method_not_allowed: [405, 'A hook takes only POST'],
+  too_long: [413, 'The body, a prompt or a message is over its limit'],
+  too_many_waiting: [429, 'Too many messages or events already wait'],
+  internal_error: [500, 'The log has the cause'],
+  model_unreachable: [502, 'The model server did not answer, or broke off'],
+  store_unavailable: [503, 'The database is not working, or the gateway is stopping'],
+} satisfies Record<ErrorCode, unknown> & Record<string, [status: number, cause: string]>
 
 export function errorResponse(
-  code: keyof typeof STATUS,
+  code: keyof typeof ERRORS,
   message: string,
   headers?: Record<string, string>,
 ): Response {
   const body: ErrorBody = { error: { message, code } }
-  return Response.json(body, { status: STATUS[code], headers })
+  return Response.json(body, { status: ERRORS[code][0], headers })
 }
 
 export function invalidJson(): Response {

@@ -9,11 +9,26 @@ const eventId = z
   .regex(/^\d{0,15}$/, 'expected the id of an event')
   .optional()
 
+const EVENTS: Record<EngineEvent['type'], string> = {
+  message: 'a Message, when a user writes, or a reply or notice is delivered',
+  run: 'a Run, when any turn finishes',
+  loop: 'the Loop, when it starts, pauses, resumes or ends',
+  chain: 'the Chain, when it ends',
+  approval: 'the Approval, when it is asked for, answered or expires',
+  progress:
+    'the status of a goal or a slow turn, when it changes. It has `id`, `state` (`working`, `waiting` or `ended`), `startedAt`, `goal`, `activity`, `plan`, `tokens`, `cost`, `waitingMessages` and `waitingApprovals`, and replaces the last one with its `id`',
+}
+
 const stream = createRoute({
   method: 'get',
   path: '/api/events',
   operationId: 'streamEvents',
   summary: 'Follow messages, runs, loops, chains, approvals and progress as server-sent events',
+  description: [
+    "The stream's `id:` and `event:` lines repeat an event's `id` and `type`. Its `data` depends on the type:",
+    '',
+    ...Object.entries(EVENTS).map(([type, data]) => `- \`${type}\`: ${data}.`),
+  ].join('\n'),
   tags: ['Messages'],
   request: {
     query: z.object({

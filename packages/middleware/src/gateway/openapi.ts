@@ -1,5 +1,6 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi'
 import { json, refusals } from '../api/describe.ts'
+import { ERRORS } from '../errors.ts'
 
 const route = createRoute({
   method: 'get',
@@ -13,6 +14,14 @@ const route = createRoute({
   },
 })
 
+const description = [
+  'An error is `{"error":{"message","code"}}`, with one of these codes:',
+  '',
+  ...Object.entries(ERRORS).map(
+    ([code, [status, cause]]) => `- \`${code}\` (${status}): ${cause}.`,
+  ),
+].join('\n')
+
 export function addOpenApi(app: OpenAPIHono): void {
   app.openAPIRegistry.registerComponent('securitySchemes', 'bearer', {
     type: 'http',
@@ -22,7 +31,7 @@ export function addOpenApi(app: OpenAPIHono): void {
   app.openapi(route, (c) => {
     const document: { openapi: string } = app.getOpenAPI31Document({
       openapi: '3.1.0',
-      info: { title: 'Loopgate', version: '1' },
+      info: { title: 'Loopgate', version: '1', description },
       security: [{ bearer: [] }],
     })
     return c.json(document, 200)
