@@ -23,7 +23,7 @@ export const ERRORS = {
   internal_error: [500, 'The log has the cause'],
   model_unreachable: [502, 'The model server did not answer, or broke off'],
   store_unavailable: [503, 'The database is not working, or the gateway is stopping'],
-} satisfies Record<ErrorCode, unknown> & Record<string, [status: number, cause: string]>
+} as const satisfies Record<ErrorCode, unknown> & Record<string, readonly [number, string]>
 
 export function errorResponse(
   code: keyof typeof ERRORS,
