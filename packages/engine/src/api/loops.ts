@@ -9,6 +9,7 @@ import type { Session, SessionSnapshot } from '../core/session/types.ts'
 import { LoopgateError } from '../ports/errors.ts'
 import { OPERATOR } from '../ports/rights.ts'
 import { checkOptions } from '../runtime/commands.ts'
+import { waitingEvents } from '../runtime/hooks/excerpts.ts'
 import { ticksOf } from '../runtime/journal.ts'
 import { findLoop, listLoops } from '../runtime/loop-list.ts'
 import { askPrice } from '../runtime/price.ts'
@@ -34,6 +35,14 @@ export function loopsOf(runtime: Runtime): Loops {
     const spec = readLoopRequest(request, { now: clock.now(), config, timezone })
     await checkOptions(runtime, spec)
     return spec
+  }
+
+  async function find(
+    sessionId: string,
+    { name, id }: { name?: string; id?: string },
+  ): Promise<Loop | undefined> {
+    const snapshot = await loadSnapshot(runtime, sessionId)
+    return snapshot && findLoop(runtime, snapshot, { name: optionalName(name), id })
   }
 
   return {
@@ -113,11 +122,13 @@ export function loopsOf(runtime: Runtime): Loops {
     },
 
     async history(sessionId, query = {}) {
-      const snapshot = await loadSnapshot(runtime, sessionId)
-      const loop =
-        snapshot &&
-        (await findLoop(runtime, snapshot, { name: optionalName(query.name), id: query.id }))
+      const loop = await find(sessionId, query)
       return loop ? ticksOf(runtime, sessionId, loop, query) : { runs: [], next: null }
+    },
+
+    async events(sessionId, query = {}) {
+      const loop = await find(sessionId, query)
+      return loop ? waitingEvents(runtime, loop, query) : { events: [], next: null }
     },
   }
 }

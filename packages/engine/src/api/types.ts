@@ -18,7 +18,7 @@ import type {
   UserUsage,
 } from '../ports/events.ts'
 import type { Transcriber } from '../ports/files.ts'
-import type { Hooks } from '../ports/hooks.ts'
+import type { EventPage, Hooks } from '../ports/hooks.ts'
 import type { ChatProxy, Host } from '../ports/host.ts'
 import type { Logger } from '../ports/logger.ts'
 import type { Sources } from '../ports/sources.ts'
@@ -148,6 +148,11 @@ export interface Loops {
     sessionId: string,
     query?: Page & { name?: string; id?: string },
   ): Promise<{ runs: Run[]; next: string | null }>
+  /**
+   * The events that wait in the hook of the loop that `get` finds, oldest first.
+   * @internal
+   */
+  events(sessionId: string, query?: Page & { name?: string; id?: string }): Promise<EventPage>
 }
 
 export interface Definitions {

@@ -1,6 +1,6 @@
 import type { Origin, PlanEntry } from './agent.ts'
 import type { FileRef } from './files.ts'
-import type { HookView } from './hooks.ts'
+import type { EventExcerpt, HookView } from './hooks.ts'
 import type { Json } from './json.ts'
 
 // What the engine shows to the outside. Times are ISO 8601, except in a chain log.
@@ -45,6 +45,12 @@ export interface Run {
   lateMs?: number
   /** How many events a tick was given. */
   events?: number
+  /** The first 20 of them at most. */
+  eventExcerpts?: EventExcerpt[]
+  /** The start of the change that a watch found. */
+  change?: string
+  /** The first five sources that a watch could not read. */
+  unreadable?: { name: string; failure: string }[]
   /** The model that answered last, if the agent names it. */
   model?: string
   tokens: number
@@ -111,11 +117,20 @@ export interface LoopView {
   /** Null unless the loop has `--watch` or `--on-change`. */
   watch?: {
     /** A `call` is one of the model's own, which `--on-change` repeats. `failure` is set while one cannot be read. */
-    sources: { kind: 'url' | 'command' | 'call'; name: string; failure: string | null }[]
+    sources: {
+      kind: 'url' | 'command' | 'call'
+      name: string
+      failure: string | null
+      failingSince?: string | null
+      /** Why the watch may miss a change in it. */
+      warning?: string | null
+      /** It is read in a browser. */
+      rendered?: boolean
+    }[]
     /** The user's patterns and the model's. */
     ignore: string[]
     only: string[]
-    /** The start of the last difference that was shown. */
+    /** The start of the last change that was found. */
     lastChange: { at: string; difference: string } | null
     /** Why every slot calls the model at present. */
     savesNothing?: string | null

@@ -55,6 +55,21 @@ export interface EventText {
   short?: string
 }
 
+/** The start of an event. Of one that went to the chat with no model call, only its line is kept. */
+export interface EventExcerpt {
+  at?: string
+  /** The sender's name for its kind. */
+  name?: string
+  text: string
+  /** Of its whole text, in characters. */
+  length?: number
+}
+
+export interface EventPage {
+  events: EventExcerpt[]
+  next: string | null
+}
+
 export interface HookView {
   /** Whoever knows it can queue an event. Null once the loop has ended. */
   url: string | null

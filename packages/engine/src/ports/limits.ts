@@ -4,6 +4,7 @@ export const limits = {
   idCharacters: 256,
   waitingMessages: 100,
   waitingEvents: 1000,
+  eventsInHistory: 20,
   eventMegabytes: 25,
   fileMegabytes: 20,
   filesPerMessage: 10,

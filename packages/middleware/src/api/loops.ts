@@ -10,7 +10,7 @@ import {
   sessionParams,
 } from './describe.ts'
 import { changedOptions, newOptions, optionalText } from './loop-options.ts'
-import { loopSchema, next, runSchema } from './schemas.ts'
+import { eventExcerptSchema, loopSchema, next, runSchema } from './schemas.ts'
 
 const tags = ['Loops']
 const name = z.string().min(1).optional().describe("The loop's name; the unnamed loop is `default`")
@@ -116,6 +116,19 @@ const history = createRoute({
   responses: { 200: json('A page', z.object({ runs: z.array(runSchema), next })), ...refusals },
 })
 
+const events = createRoute({
+  method: 'get',
+  path: '/api/loops/{sessionId}/events',
+  operationId: 'listWaitingEvents',
+  summary: "List the events that wait in a loop's hook, oldest first, up to 100 a page",
+  tags,
+  request: { params: sessionParams, query: z.object({ name, id, ...pageQuery(100) }) },
+  responses: {
+    200: json('A page', z.object({ events: z.array(eventExcerptSchema), next })),
+    ...refusals,
+  },
+})
+
 type Action = 'pause' | 'resume' | 'run'
 
 function control<Name extends Action>(action: Name, summary: string) {
@@ -181,6 +194,12 @@ export function loopsApi({ loops }: Engine) {
       const query = c.req.valid('query')
       await find(sessionId, query)
       return c.json(await loops.history(sessionId, query), 200)
+    })
+    .openapi(events, async (c) => {
+      const { sessionId } = c.req.valid('param')
+      const query = c.req.valid('query')
+      await find(sessionId, query)
+      return c.json(await loops.events(sessionId, query), 200)
     })
     .openapi(control('pause', 'Pause the named loop, or all in the session'), async (c) =>
       c.json(await act('pause', c.req.valid('param').sessionId, c.req.valid('query').name), 200),

@@ -89,6 +89,9 @@ export const loopSchema = z
             kind: z.enum(['url', 'command', 'call']),
             name: z.string(),
             failure: z.string().nullable().describe('Why it cannot be read'),
+            failingSince: time.nullish().describe('The first of the present failed reads'),
+            warning: z.string().nullish().describe('Why the watch may miss a change in it'),
+            rendered: z.boolean().optional().describe('It is read in a browser'),
           }),
         ),
         ignore: z.array(z.string()),
@@ -119,6 +122,13 @@ export const loopSchema = z
   })
   .openapi('Loop') satisfies z.ZodType<LoopView>
 
+export const eventExcerptSchema = z.object({
+  at: time.optional(),
+  name: z.string().optional().describe("The sender's name for its kind"),
+  text: z.string().describe('Its start, or the line that went to the chat with no model call'),
+  length: z.int().optional().describe('Of its whole text, in characters'),
+})
+
 export const runSchema = z
   .object({
     turnId: z.string(),
@@ -130,6 +140,12 @@ export const runSchema = z
     durationMs: z.number(),
     lateMs: z.number().optional(),
     events: z.int().optional().describe('How many events the tick was given'),
+    eventExcerpts: z.array(eventExcerptSchema).optional().describe('The first 20 of them at most'),
+    change: z.string().optional().describe('The start of the change that a watch found'),
+    unreadable: z
+      .array(z.object({ name: z.string(), failure: z.string() }))
+      .optional()
+      .describe('The first five sources that a watch could not read'),
     model: z.string().optional().describe('The model that answered last, if the agent names it'),
     tokens: z.int(),
     estimated: z.boolean().optional(),

@@ -64,7 +64,7 @@ export function settleRead(
   retrySlot(tx, loop, slot, read)
   noteOutcome(loop, result.outcome)
   const free = { tokens: 0, cost: loop.cost === undefined ? undefined : 0 }
-  recordRun(tx, { id: claimed.id, job, startedAt }, free, result)
+  recordRun(tx, { id: claimed.id, job, startedAt }, { ...free, read }, result)
 }
 
 function settleWithoutModel(tx: SessionTx, loop: Loop, watch: Watch, read: Read): RunResult {

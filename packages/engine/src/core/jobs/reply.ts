@@ -18,6 +18,7 @@ import { loopOf, originOf } from '../session/session.ts'
 import type { SessionTx } from '../session/tx.ts'
 import { costOf } from '../spending/tally.ts'
 import type { Tally } from '../spending/types.ts'
+import { readInHistory } from '../watches/change.ts'
 import { park } from './ask.ts'
 import type { Job, RunningTurn, RunResult, TurnEnding, TurnReport } from './types.ts'
 
@@ -110,10 +111,12 @@ export function wordsOf(ending: TurnEnding): string {
 export function recordRun(
   tx: SessionTx,
   { id, job, startedAt, resumed }: Pick<RunningTurn, 'id' | 'job' | 'startedAt' | 'resumed'>,
-  spent: Tally & Pick<TurnReport, 'answeredBy'>,
+  spent: Tally & Pick<TurnReport, 'answeredBy' | 'read' | 'eventExcerpts'>,
   { outcome, summary, rule }: RunResult,
 ): void {
   const { cost, costPartial } = costOf(spent)
+  const events =
+    job.kind === 'tick' && job.trigger.kind === 'event' ? waitingIn(job.trigger) : undefined
   const run: Run = {
     turnId: id,
     origin: originOf(job),
@@ -124,14 +127,15 @@ export function recordRun(
     durationMs: Math.max(0, tx.now - startedAt),
     lateMs: job.kind === 'tick' && !resumed ? lateness(job, startedAt) : undefined,
     model: spent.answeredBy?.model,
-    events:
-      job.kind === 'tick' && job.trigger.kind === 'event' ? waitingIn(job.trigger) : undefined,
+    events,
+    eventExcerpts: spent.eventExcerpts?.slice(0, events),
     tokens: spent.tokens,
     estimated: spent.estimated || undefined,
     cost,
     costPartial: costPartial || undefined,
     summary,
     rule,
+    ...(spent.read && readInHistory(spent.read)),
   }
   tx.record({ type: 'run', data: run }, job.kind === 'tick' ? tickTopic(job.loop.id) : 'run')
   tx.effects.push({ type: 'ran', run })

@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto'
 import type { RunOutcome } from '../../ports/events.ts'
+import { limits } from '../../ports/limits.ts'
 import { withoutEndMarker } from '../../text/markers.ts'
 import { readNews } from '../../text/replies/index.ts'
 import { firstLine } from '../../text/strings.ts'
 import { finishEvents, retryEvents, retryRead, takeEventsNotice } from '../hooks/queue.ts'
 import { afterFailure, noteRecovery } from '../loops/failed-tick.ts'
 import { enforceLimits } from '../loops/lifecycle.ts'
-import { liveOrEndedLoop } from '../loops/loop.ts'
+import { haltOf, liveOrEndedLoop } from '../loops/loop.ts'
 import { sendReport } from '../loops/reminders.ts'
 import { tickText } from '../loops/tick-prompt.ts'
 import { NEVER } from '../loops/timing.ts'
@@ -17,6 +18,7 @@ import type { SessionTx } from '../session/tx.ts'
 import { noteSize } from '../spending/forecast.ts'
 import { hasDollarBudget, unpricedIn } from '../spending/price.ts'
 import { advanceWatch } from '../watches/advance.ts'
+import { noteFinalChange } from '../watches/change.ts'
 import { dropRead, hasNews } from '../watches/watch.ts'
 import { noteReminder } from './notes.ts'
 import { enqueueReply, failureOf, recordRun, settleUndecided } from './reply.ts'
@@ -72,6 +74,8 @@ export function settleTick(
     settleUndecided(tx, turn, report.ending) ??
     (live ? settleLive(tx, live, turn, report) : settleEnded(tx, turn, report))
   if (live?.events) afterHookTick(tx, live, turn, result)
+  if (loop?.watch && report.read && haltOf(loop)?.reason === 'completed')
+    noteFinalChange(loop.watch, report.read, turn.startedAt)
   if (loop) noteOutcome(loop, result.outcome)
   return result
 }
@@ -149,6 +153,7 @@ export function sendDueTexts(tx: SessionTx): void {
 
 function sendText(tx: SessionTx, loop: Loop): void {
   const job = takeTick(tx, loop)
+  const lines = job.trigger.kind === 'event' ? loop.events?.shortForms : undefined
   const events = job.trigger.kind === 'event' ? takeEventsNotice(tx, loop) : undefined
   const isPlain = loop.say || events !== undefined
   // A reminder is a notice, so that no channel renders it and no host waits for a model to post it.
@@ -159,7 +164,7 @@ function sendText(tx: SessionTx, loop: Loop): void {
     text: [alarmOf(job), job.late, loop.prompt, events].filter(Boolean).join('\n\n'),
   })
   if (!tx.context.agent.remindersOnly) noteReminder(tx, loop)
-  recordFreeTick(tx, loop, job, loop.prompt)
+  recordFreeTick(tx, loop, job, loop.prompt, lines)
 }
 
 function sendAlarmAlone(tx: SessionTx, loop: Loop): void {
@@ -169,8 +174,20 @@ function sendAlarmAlone(tx: SessionTx, loop: Loop): void {
   recordFreeTick(tx, loop, job, remark)
 }
 
-function recordFreeTick(tx: SessionTx, loop: Loop, job: TickJob, text: string): void {
+function recordFreeTick(
+  tx: SessionTx,
+  loop: Loop,
+  job: TickJob,
+  text: string,
+  eventLines?: string[],
+): void {
   noteOutcome(loop, 'ok')
   const result = { outcome: 'ok', summary: firstLine(text) } as const
-  recordRun(tx, { id: randomUUID(), job, startedAt: tx.now }, { tokens: 0, cost: 0 }, result)
+  const eventExcerpts = eventLines?.slice(0, limits.eventsInHistory).map((line) => ({ text: line }))
+  recordRun(
+    tx,
+    { id: randomUUID(), job, startedAt: tx.now },
+    { tokens: 0, cost: 0, eventExcerpts },
+    result,
+  )
 }

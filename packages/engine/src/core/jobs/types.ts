@@ -9,6 +9,7 @@ import type {
 import type { Route } from '../../ports/channel.ts'
 import type { RunOutcome } from '../../ports/events.ts'
 import type { FileRef } from '../../ports/files.ts'
+import type { EventExcerpt } from '../../ports/hooks.ts'
 import type { Rights } from '../../ports/rights.ts'
 import type { Changes, GoalCheck, Verdict } from '../chains/types.ts'
 import type { LoopRef, Trigger } from '../loops/types.ts'
@@ -204,6 +205,8 @@ export interface TurnReport extends Tally {
   answeredBy?: ModelUse
   /** What the tick's watch found. */
   read?: Read
+  /** What the history keeps of the tick's events. */
+  eventExcerpts?: EventExcerpt[]
   /** How many of the tick's events, from the first, the model was shown or read. */
   eventsSeen?: number
   /** This turn's span, as the cause of a continuation. */

@@ -39,6 +39,7 @@ export function restoreReplaced(tx: SessionTx, id: string, rights: Rights): Loop
     agentState: undefined,
     applied: undefined,
   }
+  if (loop.watch) Object.assign(loop.watch, { sources: [], savesNothing: undefined })
   if (loop.onChange) updateSources(tx, loop)
   session.ended = session.ended.filter((other) => other !== old)
   session.loops.push(loop)

@@ -264,5 +264,11 @@ export function history(snapshot: SessionSnapshot, loop: Loop, runs: Run[]): str
       .filter(Boolean)
       .join(' · '),
   )
-  return [`Loop history — ${brief(loop)}`, ...(lines.length ? lines : ['No ticks yet.'])].join('\n')
+  return [
+    `Loop history — ${brief(loop)}`,
+    lines.join('\n') || 'No ticks yet.',
+    lastChangeLines(loop),
+  ]
+    .filter(Boolean)
+    .join('\n')
 }

@@ -1,17 +1,18 @@
 import type { ObservedCall } from '../../ports/agent.ts'
 import type { Reading } from '../../ports/sources.ts'
-import { clean, clip, digestOf } from '../../text/strings.ts'
+import { digestOf } from '../../text/strings.ts'
 import type { RunningTurn, TurnReport } from '../jobs/types.ts'
 import type { Loop } from '../loops/types.ts'
 import type { SessionTx } from '../session/tx.ts'
 import { roundCost, wholeCost } from '../spending/tally.ts'
+import { changeIn } from './change.ts'
+import { firstFailure } from './health.ts'
 import { noteFindings, noteHealth, noteWake } from './notices.ts'
 import { baselineKey, idOf, nameOf, shortFailure } from './sources.ts'
 import type { Finding, Read, Source, Watch } from './types.ts'
 import { hasNews } from './watch.ts'
 
 const MOST_CALLS = 32
-const LAST_CHANGE_CHARACTERS = 500
 
 /** Stores what holds whether or not the model gets to see this read. */
 export function recordRead(tx: SessionTx, loop: Loop, watch: Watch, read: Read): void {
@@ -19,9 +20,8 @@ export function recordRead(tx: SessionTx, loop: Loop, watch: Watch, read: Read):
   for (const [index, source] of watch.sources.entries()) {
     source.health = read.findings[index]?.watched.health
   }
-  const difference = read.findings.find((finding) => finding.difference)?.difference
-  if (!difference) return
-  watch.lastChange = { at: tx.now, text: clean(clip(difference, LAST_CHANGE_CHARACTERS)) }
+  const text = changeIn(read)
+  if (text) watch.lastChange = { at: tx.now, text }
 }
 
 /** Advances the baselines without the model: it has nothing to see, or there is no model. */
@@ -67,7 +67,7 @@ export function advanceWatch(
   watch.unchangedSlots = 0
   watch.isOutdated = undefined
   if (read?.reviews || watch.reviewedAt === undefined) watch.reviewedAt = tx.now
-  keepFindings(tx, loop, watch, nextFindings(read, obstacle ? [] : firstFindings(calls)))
+  keepFindings(tx, loop, watch, nextFindings(read, obstacle ? [] : firstFindings(calls, tx.now)))
   if (!read) return
   noteFindings(tx, loop, watch, read)
   const changed = read.findings.find(({ state }) => state === 'changed')
@@ -109,21 +109,22 @@ function readingOf({ reading, output }: ObservedCall): Reading | undefined {
   return reading ?? (output === undefined ? undefined : { text: output })
 }
 
-function firstFindings(calls: ObservedCall[]): Finding[] {
+function firstFindings(calls: ObservedCall[], now: number): Finding[] {
   const findings = new Map<string, Finding>()
   for (const call of calls) {
     const source: Source = { kind: 'call', tool: call.tool, input: call.input }
     const reading = readingOf(call)
-    if (reading) findings.set(idOf(source), firstFinding(source, reading))
+    if (reading) findings.set(idOf(source), firstFinding(source, reading, now))
   }
   return [...findings.values()]
 }
 
-function firstFinding(source: Source, reading: Reading): Finding {
+function firstFinding(source: Source, reading: Reading, now: number): Finding {
   if (reading.failure !== undefined) {
     // The end of a rate limit is no news.
     if (reading.retryInMs !== undefined) return { state: 'failed', watched: source }
-    return { state: 'down', watched: { ...source, failure: shortFailure(reading.failure) } }
+    const failure = shortFailure(reading.failure)
+    return { state: 'down', watched: { ...source, failure, health: firstFailure(failure, now) } }
   }
   const { text } = reading
   const watched = { ...source, digest: digestOf(text), isStored: true }

@@ -22,6 +22,11 @@ export function failureOfSource({ health, failure }: Watched): string | undefine
   return health ? health.failure : failure
 }
 
+/** For a call that failed when the model itself made it. */
+export function firstFailure(failure: string, now: number): Health {
+  return { ...HEALTHY, failure, since: now }
+}
+
 export function afterGoodRead({ health = HEALTHY }: Watched): Health | undefined {
   const succeeded = health.succeeded + 1
   const isSteady = health.flaps === 0 || succeeded >= STEADY_READS
@@ -36,13 +41,19 @@ export function failedFinding(
   const { health = HEALTHY } = known
   const { retryInMs } = reading
   const failure = shortFailure(reading.failure)
+  const since = failureOfSource(known) ? health.since : now
   if (retryInMs !== undefined) {
-    const limited = { ...health, failure, limitedSince: Math.min(health.limitedSince ?? now, now) }
+    const limited = {
+      ...health,
+      failure,
+      since,
+      limitedSince: Math.min(health.limitedSince ?? now, now),
+    }
     return { state: 'failed', watched: { ...known, health: limited }, retryInMs }
   }
   const failed = health.failed + 1
   const flaps = health.flaps + (failed <= FAILED_READS_TO_BE_DOWN ? 1 : 0)
-  const watched = { ...known, health: { failure, failed, succeeded: 0, flaps } }
+  const watched = { ...known, health: { failure, since, failed, succeeded: 0, flaps } }
   if (known.failure) return { state: 'still-down', watched: { ...watched, failure } }
   return failed >= (isFlapping(watched) ? STEADY_READS : FAILED_READS_TO_BE_DOWN)
     ? { state: 'down', watched: { ...watched, failure } }

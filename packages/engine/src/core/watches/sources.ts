@@ -19,6 +19,12 @@ export function sourceOf(named: string): Source {
   return isUrl(named) ? { kind: 'url', url: named } : { kind: 'command', command: named }
 }
 
+/** Without what was seen of it. */
+export function bareSource(source: Source): Source {
+  if (source.kind === 'call') return { kind: 'call', tool: source.tool, input: source.input }
+  return sourceOf(source.kind === 'url' ? source.url : source.command)
+}
+
 /** The address of a URL, or of a call such as `web_fetch`. */
 export function urlOf(source: Source): string | undefined {
   if (source.kind !== 'call') return source.kind === 'url' ? source.url : undefined

@@ -33,6 +33,8 @@ export interface Seen {
 export interface Health {
   /** Why the last read failed, if it did. */
   failure?: string
+  /** When the first of the present failed reads was. Older data lacks it. */
+  since?: number
   /** Reads in a row that failed, or that did not. A rate limit is neither. */
   failed: number
   succeeded: number

@@ -16,6 +16,9 @@ export function watchView(loop: Loop): WatchView | null {
       kind: source.kind,
       name: nameOf(source),
       failure: failureOfSource(source) ?? null,
+      failingSince: failingSince(source) ?? null,
+      warning: warningOf(source) ?? null,
+      rendered: source.kind === 'url' && (loop.render || source.scripts === 'rendered'),
     })),
     ...patternsOf(loop),
     lastChange: change ? { at: iso(change.at), difference: change.text } : null,
@@ -45,16 +48,26 @@ export function lastChangeLines({ watch }: Loop): string | undefined {
 
 function sourceLine(source: Watched): string {
   const name = source.kind === 'url' ? nameOf(source) : `the ${source.kind} ${nameOf(source)}`
-  const failure = failureOfSource(source)
+  const [failure, since] = [failureOfSource(source), failingSince(source)]
   return [
     `Watching: ${name}`,
     failure && `${source.failure ? 'down' : 'unreadable'}: ${inert(failure)}`,
+    since && `since ${since}`,
     source.scripts === 'rendered' && 'read in a browser',
-    source.scripts === 'unrun' && 'may be unreadable: it has scripts and almost no text',
-    isFlapping(source) && !source.failure && 'it keeps failing and recovering',
+    warningOf(source),
   ]
     .filter(Boolean)
     .join(' · ')
+}
+
+function failingSince({ health }: Watched): string | undefined {
+  return health?.since === undefined ? undefined : iso(health.since)
+}
+
+function warningOf(source: Watched): string | undefined {
+  if (isFlapping(source) && !source.failure) return 'it keeps failing and recovering'
+  if (source.scripts !== 'unrun') return undefined
+  return 'may be unreadable: it has scripts and almost no text'
 }
 
 /** Flags the loop in status and in lists. */

@@ -5,7 +5,7 @@ import type { Loop } from '../loops/types.ts'
 import { namedHostsOf, valueKey } from '../session/session.ts'
 import type { SessionTx } from '../session/tx.ts'
 import { unapprovedUrls } from './credentials.ts'
-import { baselineKey, idOf, namedSourcesOf, patternsOf, sourceOf } from './sources.ts'
+import { bareSource, baselineKey, idOf, namedSourcesOf, patternsOf, sourceOf } from './sources.ts'
 import type { ClaimedRead, Read, ReadPlan, Watch } from './types.ts'
 
 const MOST_UNCHANGED_SLOTS = 50
@@ -105,8 +105,12 @@ export function resetWatch(tx: SessionTx, loop: Loop): Watch {
   return loop.watch
 }
 
-/** An ended watch keeps its last change. */
+/** An ended watch keeps its last change, what it read, and why it could compare nothing. */
 export function endWatch(tx: SessionTx, loop: Loop): void {
-  const lastChange = loop.watch?.lastChange
-  Object.assign(resetWatch(tx, loop), { lastChange, sources: (loop.sources ?? []).map(sourceOf) })
+  const { lastChange, savesNothing, sources = [] } = loop.watch ?? {}
+  Object.assign(resetWatch(tx, loop), {
+    lastChange,
+    savesNothing,
+    sources: sources.map(bareSource),
+  })
 }

@@ -15,6 +15,7 @@ import { estimateTokens } from '../../text/tokens.ts'
 import { wasTyped } from '../../text/typed-urls.ts'
 import { bindSendFile, sendFileTool } from '../files/send-file.ts'
 import { readFile } from '../files/storage.ts'
+import { eventsForHistory } from '../hooks/excerpts.ts'
 import { countSeen, withEvents } from '../hooks/turn.ts'
 import type { Runtime } from '../runtime.ts'
 import { withRead } from '../watches/turn.ts'
@@ -54,6 +55,7 @@ export class Execution {
   #sent: string | undefined
   #watchRead: Read | undefined
   #seenEvents: Set<number> | undefined
+  #eventExcerpts: TurnReport['eventExcerpts']
   #openApprovals = 0
 
   /** `onApprovalWait` hears when the turn begins and ends waiting for its host's approval. */
@@ -133,6 +135,7 @@ export class Execution {
     const { job } = this.#plan.turn
     if (job.kind !== 'tick' || job.trigger.kind !== 'event')
       return this.#watchRead ? withRead(this.#runtime, turn, this.#watchRead) : turn
+    this.#eventExcerpts = await eventsForHistory(this.#runtime, job.loop.id, job.trigger)
     this.#seenEvents = new Set()
     const { timezone } = this.#plan
     return withEvents(this.#runtime, turn, job.loop.id, job.trigger, timezone, this.#seenEvents)
@@ -275,6 +278,7 @@ export class Execution {
       request,
       read: this.#watchRead,
       eventsSeen: this.#seenEvents && countSeen(this.#seenEvents),
+      eventExcerpts: this.#eventExcerpts,
       answeredBy: this.#meter.answeredBy,
       unfinishedReply: readNews(said),
       ...(this.#meter.total ?? this.#estimate(returned)),
