@@ -23,6 +23,7 @@ import {
 import { type Body, bodiesOf } from './bodies.ts'
 import { download } from './download.ts'
 import { deliveryAfter, hasCode, isRefusedContent, isWrongToken } from './failures.ts'
+import { escapeProse } from './literals.ts'
 import { splitPlain } from './plain.ts'
 import { Slots } from './slots.ts'
 import { splitMarkdown } from './split.ts'
@@ -89,7 +90,10 @@ export class DiscordChannel implements Channel {
       return this.#inDirectChannel(message.address, (address) =>
         this.deliver({ ...message, address }),
       )
-    const parts = message.role === 'notice' ? splitPlain(message.text) : splitMarkdown(message.text)
+    const parts =
+      message.role === 'notice'
+        ? splitPlain(message.text)
+        : splitMarkdown(escapeProse(message.text))
     await this.#holds.get(message.address)
     const bodies = bodiesOf(parts, message.buttons, message)
     let messageId: string | undefined

@@ -63,7 +63,7 @@ export function splitMarkdown(markdown: string, limit = MESSAGE_LIMIT): string[]
  * Unlike CommonMark, Discord ends a block at the next three backticks wherever they stand, and
  * shows an unclosed block as prose. A block that the model left open is closed here.
  */
-function findCodeBlocks(markdown: string): { text: string; blocks: CodeBlock[] } {
+export function findCodeBlocks(markdown: string): { text: string; blocks: CodeBlock[] } {
   const blocks: CodeBlock[] = []
   let text = markdown
   for (let start = text.indexOf(FENCE); start !== -1; ) {

@@ -1,4 +1,5 @@
 // Tokens become elements directly: no string is ever parsed as HTML.
+import { escapeLiterals } from '@loopgate/middleware/markdown'
 import MarkdownIt, { type Token } from 'markdown-it'
 import { type ComponentChild, h } from 'preact'
 
@@ -10,6 +11,11 @@ const MOST_CELLS = 10_000
 // A reference could repeat one long address thousands of times.
 const parser = new MarkdownIt({ html: false, linkify: false }).disable('reference')
 parser.validateLink = (url) => /^(https?:\/\/|mailto:)/i.test(url)
+parser.core.ruler.before('inline', 'literals', ({ tokens }) => {
+  for (const token of tokens) {
+    if (token.type === 'inline') token.content = escapeLiterals(token.content)
+  }
+})
 
 /** Undefined for a text that is better shown as it is. */
 export function renderMarkdown(text: string): ComponentChild[] | undefined {
@@ -78,7 +84,7 @@ function leafOf(token: Token): ComponentChild {
     case 'hr':
       return <hr />
     case 'image':
-      return `![${token.content}](${token.attrGet('src')})`
+      return `![${token.children?.map(({ content }) => content).join('') ?? ''}](${token.attrGet('src')})`
     default:
       return token.content
   }

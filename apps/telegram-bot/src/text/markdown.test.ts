@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { EMPHASIS, LITERALS } from '../../../../test/support/markdown-cases.ts'
 import { renderMarkdown } from './markdown.ts'
 
 function entitiesOf(markdown: string): string[] {
@@ -33,7 +34,19 @@ test.each([
   expect(entitiesOf(markdown)).toEqual(entities)
 })
 
+test.each(EMPHASIS)('takes the marks of %j for emphasis', (markdown, text) => {
+  expect(renderMarkdown(markdown).text).toBe(text)
+})
+
+test('a path keeps its marks inside emphasis and in a link', () => {
+  expect(entitiesOf('**src/__init__.py** [2*3*4](https://example.com/__a__)')).toEqual([
+    'bold|src/__init__.py',
+    'text_link|2*3*4|https://example.com/__a__',
+  ])
+})
+
 test.each([
+  ...LITERALS,
   '**unclosed and `open',
   'List<T> <b>x</b> <!-- note -->',
   '[ERROR]: timeout',

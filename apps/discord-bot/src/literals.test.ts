@@ -1,0 +1,17 @@
+import { expect, test } from 'vitest'
+import { shown } from '../../../test/fakes/discord-rules.ts'
+import { EMPHASIS, LITERALS } from '../../../test/support/markdown-cases.ts'
+import { escapeProse } from './literals.ts'
+
+test.each([...LITERALS, 'a || b || c'])('shows %j exactly', (text) => {
+  expect(shown(escapeProse(text))).toBe(text)
+})
+
+test.each([
+  ...EMPHASIS.map(([markdown]) => markdown),
+  '* one\n* two *and* three',
+  'https://example.com/__init__.py and snake_case_name',
+  '`a || __b__ || c` and\n```py\n__init__ `\n\n2*3*4 || a || b\n```',
+])('sends %j as it is', (text) => {
+  expect(escapeProse(text)).toBe(text)
+})
