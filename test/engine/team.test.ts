@@ -365,3 +365,14 @@ test("usage is split by user, and a tick counts for its loop's owner", async () 
   const [day] = await engine.records.usage(1)
   expect(users.reduce((sum, { tokens }) => sum + tokens, 0)).toBe(day?.tokens)
 })
+
+test('the transcript says who wrote each message and command', async () => {
+  const { engine, send } = await team()
+  await send('bob', '/loop status')
+  await send('ann', 'hello')
+  const { messages } = await engine.records.messages('g')
+  expect(messages.filter(({ author }) => author)).toMatchObject([
+    { text: '/loop status', author: { id: 'bob', name: 'Bob' } },
+    { text: 'hello', author: { id: 'ann', name: 'Ann' } },
+  ])
+})

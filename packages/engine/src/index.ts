@@ -49,6 +49,7 @@ export type {
   ChainLog,
   DayUsage,
   EngineEvent,
+  GrantView,
   LoopListQuery,
   LoopPage,
   LoopPreview,

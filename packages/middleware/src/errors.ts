@@ -18,6 +18,7 @@ export const ERRORS = {
   forbidden: [403, 'The chat token may not do this, or the caller is a page on another origin'],
   not_found: [404, 'There is no such route, loop or waiting approval'],
   method_not_allowed: [405, 'A hook takes only POST'],
+  conflict: [409, 'What the request would change has changed since it was read'],
   too_long: [413, 'The body, a prompt or a message is over its limit'],
   too_many_waiting: [429, 'Too many messages or events already wait'],
   internal_error: [500, 'The log has the cause'],

@@ -82,3 +82,23 @@ test('a listener that does not read holds up no loop, and nothing piles up for i
   expect(taken).toBe(0)
   expect(await readerOf(stalled).until('"n":3')).toMatch(/"n":1.*"n":2.*"n":3/s)
 })
+
+test('an erasure is told to those who ask, and leaves nothing to replay', async () => {
+  const { api, request, say } = await setUp()
+  const uid = async () => (await api('GET /api/sessions/s/uid')).body.uid
+  await say('/loop status')
+  expect(await uid()).toEqual(expect.any(String))
+  const asking = eventsOf(await request('/api/events?erasures=true&sessionId=s'))
+  const plain = eventsOf(await request('/api/events'))
+  await api('DELETE /api/sessions/other')
+  await api('DELETE /api/sessions/s')
+  expect(await uid()).toBeNull()
+  expect(await asking.next()).toEqual({
+    event: 'erased',
+    data: '{"type":"erased","sessionId":"s"}',
+  })
+  await say('/help')
+  const replay = eventsOf(await request('/api/events?erasures=true&after=0'))
+  for (const stream of [asking, plain, replay])
+    expect((await stream.next())?.data).toContain('/help')
+})

@@ -18,6 +18,31 @@ export const grants = [
     },
   ),
 
+  check(
+    'a long grant is listed whole, and revoked alone',
+    ['approvals'],
+    async ({ chat, model }) => {
+      const long = `make ${'target '.repeat(40)}last`
+      await chat.start('1h --name ship deploy')
+      for (const command of [long, 'make clean']) {
+        model.script(
+          { outcome: 'parked', call: { ...call, input: { command } }, state: {} },
+          'Ran.',
+        )
+        await chat.command('/loop run ship')
+        await chat.command(`/approve ${await lastId(chat)} always`)
+      }
+      const status = await chat.command('/loop status')
+      expect(status).toContain(long)
+      const [, id] = /(\w{8}): shell.*make target/.exec(status) ?? []
+      expect(await chat.command(`/deny always ${id}`)).toContain(long)
+      expect(await chat.command(`/deny always ${id}`)).toContain('revoked already')
+      const after = await chat.command('/loop status')
+      expect(after).toContain('make clean')
+      expect(after).not.toContain('make target')
+    },
+  ),
+
   asking('always in a chain covers the rest of that chain only', [], async ({ chat, model }) => {
     await chat.command('/outerloop on')
     model.script('Next action: deploy part 1', parked, 'Next action: deploy part 2')

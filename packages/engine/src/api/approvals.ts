@@ -1,6 +1,6 @@
-import { revokeGrants } from '../core/approvals/grants.ts'
+import { grantHolders, grantViews, revokeGrant, revokeGrants } from '../core/approvals/grants.ts'
 import { approvalView } from '../core/approvals/requests.ts'
-import { answeredText, NOT_WAITING } from '../core/approvals/wording.ts'
+import { answeredText, NO_SUCH_GRANT, NOT_WAITING } from '../core/approvals/wording.ts'
 import { answerApproval, waitingApproval } from '../core/commands/approvals.ts'
 import { markAttended } from '../core/commands/attendance.ts'
 import { answerProposal } from '../core/commands/proposals.ts'
@@ -9,7 +9,7 @@ import { enqueueMessage, notifyOfJob } from '../core/outbox/outbox.ts'
 import { requestsOf, waitingFor } from '../core/session/session.ts'
 import { LoopgateError } from '../ports/errors.ts'
 import type { Runtime } from '../runtime/runtime.ts'
-import { listAcross } from '../runtime/snapshots.ts'
+import { listAcross, loadSnapshot } from '../runtime/snapshots.ts'
 import { foldName } from '../text/commands/name.ts'
 import { checkId } from '../text/strings.ts'
 import type { Approvals } from './types.ts'
@@ -54,6 +54,21 @@ export function approvalsOf(runtime: Runtime): Approvals {
             text,
           })
           return { ...answerApproval(tx, approval, answer, {}), reply: text }
+        },
+      }),
+
+    async grants(sessionId) {
+      const snapshot = await loadSnapshot(runtime, sessionId)
+      return snapshot ? grantHolders(snapshot.session).flatMap(grantViews) : []
+    },
+
+    revokeOne: async (sessionId, id) =>
+      runtime.scheduler.submit({
+        sessionId: checkId(sessionId, 'session id'),
+        apply: (tx) => {
+          const call = revokeGrant(tx.session, id.toLowerCase())
+          if (call === undefined) throw new LoopgateError('not_found', NO_SUCH_GRANT)
+          return call
         },
       }),
 

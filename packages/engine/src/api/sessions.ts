@@ -26,8 +26,10 @@ export interface Sessions {
   readFile(sessionId: string, fileId: string): Promise<Uint8Array | undefined>
   /** Ends the session's work and erases all of it. Safe to repeat. */
   erase(sessionId: string): Promise<void>
-  /** Calls back with the sessions that any worker erases. */
-  onErased(listener: (sessionIds: string[]) => void): void
+  /** Calls back with the sessions that any worker erases. The result unsubscribes. */
+  onErased(listener: (sessionIds: string[]) => void): () => void
+  /** Tells the session from an erased one of the same id. Null while it does not exist. */
+  uid(sessionId: string): Promise<string | null>
 }
 
 export function sessionsOf(runtime: Runtime, eraser: Eraser): Sessions {
@@ -78,6 +80,11 @@ export function sessionsOf(runtime: Runtime, eraser: Eraser): Sessions {
       const key = valueKey.fileOwner(sessionId, checkId(fileId, 'file id'))
       const isForwarded = (await runtime.store.readValues([key])).get(key)
       return readFile(runtime, fileId, isForwarded ? undefined : sessionId)
+    },
+
+    async uid(sessionId) {
+      const snapshot = await loadSnapshot(runtime, sessionId)
+      return snapshot ? (snapshot.session.createdAt ?? 0).toString(36) : null
     },
 
     erase: async (sessionId) => eraser.erase(checkId(sessionId, 'session id')),

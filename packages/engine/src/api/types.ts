@@ -7,6 +7,7 @@ import type {
   ChainLog,
   DayUsage,
   EngineEvent,
+  GrantView,
   LoopListQuery,
   LoopPage,
   LoopPreview,
@@ -185,6 +186,10 @@ export interface Approvals {
    * Rejects with `not_found` for a name that no live loop has.
    */
   revoke(sessionId: string, name?: string): Promise<string[]>
+  /** What `always` allows the session's loops and its chain. */
+  grants(sessionId: string): Promise<GrantView[]>
+  /** Takes back one of `grants`, and returns its call. Rejects with `not_found` if it is gone. */
+  revokeOne(sessionId: string, id: string): Promise<string>
 }
 
 export interface Records {

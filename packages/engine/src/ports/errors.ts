@@ -1,5 +1,10 @@
 export type ErrorCode =
-  'invalid_request' | 'not_found' | 'too_long' | 'too_many_waiting' | 'store_unavailable'
+  | 'invalid_request'
+  | 'not_found'
+  | 'conflict'
+  | 'too_long'
+  | 'too_many_waiting'
+  | 'store_unavailable'
 
 /** A refusal whose message is written for the user. Nothing was changed. */
 export class LoopgateError extends Error {

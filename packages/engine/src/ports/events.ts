@@ -16,6 +16,8 @@ export interface Message {
   /** That loop's id. A message that format 1 stored has none. */
   loopId?: string
   files?: FileRef[]
+  /** Who wrote a user's message, if its channel says so. */
+  author?: { id: string; name?: string }
 }
 
 export type RunOutcome =
@@ -226,6 +228,15 @@ export interface ApprovalView {
   answeredBy?: string
   /** In the result of answering it: what the chat was told, such as why the call cannot run. */
   reply?: string
+}
+
+/** A call that was approved with `always`. */
+export interface GrantView {
+  id: string
+  /** The loop's name. Null for the chain. */
+  loop: string | null
+  /** The tool and its whole arguments. */
+  call: string
 }
 
 /** How a goal, or a user's turn that takes over five seconds, stands. Each replaces the last of its `id`. */

@@ -1,5 +1,5 @@
 import { createRoute, z } from '@hono/zod-openapi'
-import type { Engine } from '@loopgate/engine'
+import type { Engine, GrantView } from '@loopgate/engine'
 import {
   json,
   jsonBody,
@@ -40,6 +40,39 @@ const answer = createRoute({
   responses: { 200: json('The answered request', approvalSchema), ...refusals },
 })
 
+const grant = z
+  .object({
+    id: z.string(),
+    loop: z.string().nullable().describe("The loop's name. Null for the chain"),
+    call: z.string().describe('The tool and its whole arguments'),
+  })
+  .openapi('Grant') satisfies z.ZodType<GrantView>
+
+const listGrants = createRoute({
+  method: 'get',
+  path: '/api/sessions/{sessionId}/grants',
+  operationId: 'listGrants',
+  summary: 'List the calls that were approved with `always`',
+  tags,
+  request: { params: sessionParams },
+  responses: { 200: json('All of them', z.object({ grants: z.array(grant) })), ...refusals },
+})
+
+const revocation = {
+  200: json('The calls that ask again', z.object({ revoked: z.array(z.string()) })),
+  ...refusals,
+}
+
+const revokeOne = createRoute({
+  method: 'delete',
+  path: '/api/sessions/{sessionId}/grants/{id}',
+  operationId: 'revokeGrant',
+  summary: 'Take back one call that `always` allowed',
+  tags,
+  request: { params: sessionParams.extend({ id: z.string() }) },
+  responses: revocation,
+})
+
 const revoke = createRoute({
   method: 'delete',
   path: '/api/sessions/{sessionId}/grants',
@@ -50,10 +83,7 @@ const revoke = createRoute({
     params: sessionParams,
     query: z.object({ name: z.string().min(1).optional().describe("A loop's name") }),
   },
-  responses: {
-    200: json('The calls that ask again', z.object({ revoked: z.array(z.string()) })),
-    ...refusals,
-  },
+  responses: revocation,
 })
 
 export function approvalsApi({ approvals }: Engine) {
@@ -71,6 +101,13 @@ export function approvalsApi({ approvals }: Engine) {
         c.req.valid('json').answer,
       )
       return c.json(answered, 200)
+    })
+    .openapi(listGrants, async (c) =>
+      c.json({ grants: await approvals.grants(c.req.valid('param').sessionId) }, 200),
+    )
+    .openapi(revokeOne, async (c) => {
+      const { sessionId, id } = c.req.valid('param')
+      return c.json({ revoked: [await approvals.revokeOne(sessionId, id)] }, 200)
     })
     .openapi(revoke, async (c) => {
       const revoked = await approvals.revoke(

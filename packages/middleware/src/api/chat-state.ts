@@ -6,8 +6,10 @@ const tags = ['Sessions']
 
 const reminder = z.object({
   name: z.string().describe("Its loop's name"),
+  loopId: z.string(),
   text: z.string(),
   repeatsAt: z.iso.datetime().nullable().describe('When a snooze or `--nag` sends it again'),
+  done: z.boolean().describe('It was marked done, and can still be snoozed'),
 })
 const which = z.object({
   name: z
@@ -16,6 +18,7 @@ const which = z.object({
     .max(64)
     .optional()
     .describe("A loop's name, or `all`. Default: the last reminder"),
+  loopId: z.string().min(1).max(64).optional().describe('Overrules `name`'),
 })
 const answered = {
   200: json('What the command would reply', z.object({ reply: z.string() })),
@@ -59,6 +62,10 @@ const snooze = createRoute({
 
 const memory = z.object({ text: z.string().describe('At most 4,000 characters. Empty for none') })
 
+const newMemory = memory.extend({
+  previous: z.string().optional().describe('Answer 409 unless the notes are still this text'),
+})
+
 const getMemory = createRoute({
   method: 'get',
   path: '/api/sessions/{sessionId}/memory',
@@ -75,7 +82,7 @@ const setMemory = createRoute({
   operationId: 'setMemory',
   summary: "Replace or clear the chat's lasting notes",
   tags,
-  request: { params: sessionParams, body: jsonBody('The new notes', memory) },
+  request: { params: sessionParams, body: jsonBody('The new notes', newMemory) },
   responses: { 200: json('The notes as stored', memory), ...refusals },
 })
 
@@ -85,13 +92,14 @@ export function chatStateApi({ reminders, memory }: Engine) {
       c.json({ reminders: await reminders.list(c.req.valid('param').sessionId) }, 200),
     )
     .openapi(done, async (c) => {
-      const reply = await reminders.done(c.req.valid('param').sessionId, c.req.valid('json').name)
+      const { name, loopId } = c.req.valid('json')
+      const reply = await reminders.done(c.req.valid('param').sessionId, name, loopId)
       return c.json({ reply }, 200)
     })
     .openapi(snooze, async (c) => {
-      const { time, name } = c.req.valid('json')
+      const { time, name, loopId } = c.req.valid('json')
       return c.json(
-        { reply: await reminders.snooze(c.req.valid('param').sessionId, time, name) },
+        { reply: await reminders.snooze(c.req.valid('param').sessionId, time, name, loopId) },
         200,
       )
     })
@@ -99,7 +107,7 @@ export function chatStateApi({ reminders, memory }: Engine) {
       c.json({ text: await memory.get(c.req.valid('param').sessionId) }, 200),
     )
     .openapi(setMemory, async (c) => {
-      const text = await memory.set(c.req.valid('param').sessionId, c.req.valid('json').text)
-      return c.json({ text }, 200)
+      const { text, previous } = c.req.valid('json')
+      return c.json({ text: await memory.set(c.req.valid('param').sessionId, text, previous) }, 200)
     })
 }

@@ -34,6 +34,10 @@ const stream = createRoute({
     query: z.object({
       sessionId: sessionFilter,
       after: eventId.describe('Start after this event; 0 replays all that is kept'),
+      erasures: z
+        .enum(['true', 'false'])
+        .optional()
+        .describe('Also send `erased` events. They are not stored, so they have no id or replay'),
     }),
     headers: z.object({ 'last-event-id': eventId.describe('Like `after`, and overrules it') }),
   },
@@ -46,14 +50,47 @@ const stream = createRoute({
   },
 })
 
-async function* frames(events: AsyncIterable<EngineEvent>): AsyncGenerator<string> {
-  yield ': connected\n\n'
-  for await (const event of events) {
-    yield `id: ${event.id}\nevent: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`
+type WatchErasures = Engine['sessions']['onErased']
+
+/** An erasure cannot come through the journal, which must keep nothing of its session. */
+async function* frames(
+  events: AsyncIterable<EngineEvent>,
+  watchErasures: WatchErasures,
+): AsyncGenerator<string> {
+  const stored = events[Symbol.asyncIterator]()
+  const erased: string[] = []
+  let wake = (): void => {}
+  const unsubscribe = watchErasures((sessionIds) => {
+    erased.push(...sessionIds)
+    wake()
+  })
+  try {
+    yield ': connected\n\n'
+    let reading: Promise<IteratorResult<EngineEvent>> | undefined
+    for (;;) {
+      const sessionId = erased.shift()
+      if (sessionId !== undefined) {
+        yield `event: erased\ndata: ${JSON.stringify({ type: 'erased', sessionId })}\n\n`
+        continue
+      }
+      const next = await new Promise<IteratorResult<EngineEvent> | undefined>((resolve, reject) => {
+        wake = () => resolve(undefined)
+        reading ??= stored.next()
+        reading.then(resolve, reject)
+      })
+      if (!next) continue
+      if (next.done) return
+      reading = undefined
+      const event = next.value
+      yield `id: ${event.id}\nevent: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`
+    }
+  } finally {
+    unsubscribe()
+    await stored.return?.()
   }
 }
 
-export function eventsApi({ records }: Engine, clock: Clock) {
+export function eventsApi({ records, sessions }: Engine, clock: Clock) {
   return newApi().openapi(stream, async (c) => {
     // Hono answers HEAD by dropping the body unread, which would leave a listener behind.
     if (c.req.method === 'HEAD') return c.body('', 200, SSE_HEADERS)
@@ -65,7 +102,13 @@ export function eventsApi({ records }: Engine, clock: Clock) {
       after: after ? Number(after) : undefined,
       signal: listener.signal,
     })
-    const body = liveBody(frames(events), {
+    const watch: WatchErasures = (onErased) => {
+      if (query.erasures !== 'true') return () => {}
+      return sessions.onErased((ids) =>
+        onErased(ids.filter((id) => id === (query.sessionId ?? id))),
+      )
+    }
+    const body = liveBody(frames(events, watch), {
       clock,
       keepAlive: SSE_KEEP_ALIVE,
       onCancel: () => listener.abort(),

@@ -81,7 +81,7 @@ export const loopSchema = z
     savedTicks: z.int().describe('Slots that `onChange` answered without the model'),
     savedTokens: z.int(),
     savedCost: cost,
-    grants: z.array(z.string()).describe('The calls approved with `always`, in words'),
+    grants: z.array(z.string()).describe('The start of each call approved with `always`'),
     watch: z
       .object({
         sources: z.array(
@@ -168,6 +168,10 @@ export const messageSchema = z
     files: z
       .array(z.object({ id: z.string(), name: z.string(), mediaType: z.string(), size: z.int() }))
       .optional(),
+    author: z
+      .object({ id: z.string(), name: z.string().optional() })
+      .optional()
+      .describe("Who wrote a user's message, if its channel says so"),
   })
   .openapi('Message') satisfies z.ZodType<Message>
 

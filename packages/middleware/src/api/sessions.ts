@@ -54,6 +54,21 @@ const activity = createRoute({
   responses: { 200: json('What the session is doing', activitySchema), ...refusals },
 })
 
+const uid = z
+  .string()
+  .nullable()
+  .describe('Tells it from an erased session of the same id. Null while it does not exist')
+
+const identify = createRoute({
+  method: 'get',
+  path: '/api/sessions/{sessionId}/uid',
+  operationId: 'getSessionUid',
+  summary: 'Find out whether a session was erased since you last asked',
+  tags,
+  request: { params: sessionParams },
+  responses: { 200: json('Its identity', z.object({ uid })), ...refusals },
+})
+
 const erase = createRoute({
   method: 'delete',
   path: '/api/sessions/{sessionId}',
@@ -69,6 +84,9 @@ export function sessionsApi({ sessions }: Engine) {
     .openapi(list, async (c) => c.json(await sessions.list(c.req.valid('query')), 200))
     .openapi(activity, async (c) =>
       c.json(await sessions.activity(c.req.valid('param').sessionId), 200),
+    )
+    .openapi(identify, async (c) =>
+      c.json({ uid: await sessions.uid(c.req.valid('param').sessionId) }, 200),
     )
     .openapi(erase, async (c) => {
       await sessions.erase(c.req.valid('param').sessionId)

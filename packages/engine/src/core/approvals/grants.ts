@@ -1,4 +1,5 @@
 import type { Agent, ToolCall } from '../../ports/agent.ts'
+import type { GrantView } from '../../ports/events.ts'
 import { may } from '../../ports/rights.ts'
 import type { Sources } from '../../ports/sources.ts'
 import { clip, digestOf } from '../../text/strings.ts'
@@ -12,6 +13,13 @@ import type { Grant } from './types.ts'
 const MOST_GRANTS = 100
 const LONGEST_SHOWN = 200
 const UNKNOWN_CALL = 'a call whose text was not stored'
+
+/** A loop, or the chain, which has no name. */
+export interface GrantHolder {
+  id: string
+  name?: string
+  grants?: Grant[]
+}
 
 /** Names a call whatever the order of its keys. */
 function digestOfCall({ tool, input }: ToolCall): string {
@@ -37,7 +45,7 @@ export function hasCredentials(sources: HostHeaders | undefined, host: string): 
 
 function grantOf(call: ToolCall): Grant & object {
   const host = grantedHostOf(call)
-  if (!host) return { digest: digestOfCall(call), call: clip(callOnOneLine(call), LONGEST_SHOWN) }
+  if (!host) return { digest: digestOfCall(call), call: callOnOneLine(call) }
   return { digest: digestOf(`host ${host}`), call: `web_fetch of any page on ${host}` }
 }
 
@@ -51,7 +59,7 @@ export function isGranted(
 }
 
 /** The loop or chain that a turn belongs to. A user's own turn has neither. */
-function holderOf(session: Session, job: Job): { grants?: Grant[] } | undefined {
+function holderOf(session: Session, job: Job): GrantHolder | undefined {
   if (!may(job.rights, 'ask')) return undefined
   return loopOfJob(session, job) ?? chainOfJob(session, job)
 }
@@ -77,15 +85,47 @@ export function grantDigests(
   })
 }
 
+/** The id differs between two loops that were granted the same call. */
+function viewOf({ id: holderId, name }: GrantHolder, grant: Grant): GrantView {
+  const { digest, call } = typeof grant === 'string' ? { digest: grant, call: UNKNOWN_CALL } : grant
+  // In hex, since commands are read in lower case.
+  const id = Buffer.from(digestOf(holderId + digest), 'base64url').toString('hex', 0, 4)
+  return { id, loop: name ?? null, call }
+}
+
+export function grantViews(holder: GrantHolder): GrantView[] {
+  return holder.grants?.map((grant) => viewOf(holder, grant)) ?? []
+}
+
+/** The start of each call, for a view that is listed and stored often. */
 export function describeGrants({ grants = [] }: { grants?: Grant[] }): string[] {
-  return grants.map((grant) => (typeof grant === 'string' ? UNKNOWN_CALL : grant.call))
+  return grants.map((grant) =>
+    typeof grant === 'string' ? UNKNOWN_CALL : clip(grant.call, LONGEST_SHOWN),
+  )
+}
+
+/** The named loop, or all loops and the chain. */
+export function grantHolders(session: Session, name?: string): GrantHolder[] {
+  const chains = name === undefined && session.chain ? [session.chain] : []
+  return [...loopsNamed(session, name), ...chains]
 }
 
 /** Takes back the named loop's grants, or all of the session's, and returns what they were. */
 export function revokeGrants(session: Session, name: string | undefined): string[] {
-  const chains = name === undefined && session.chain ? [session.chain] : []
-  const holders = [...loopsNamed(session, name), ...chains]
-  const revoked = holders.flatMap(describeGrants)
+  const holders = grantHolders(session, name)
+  const revoked = holders.flatMap(grantViews).map(({ call }) => call)
   for (const holder of holders) holder.grants = undefined
   return revoked
+}
+
+/** Takes back one grant, and returns its call. Undefined if the session has none with that id. */
+export function revokeGrant(session: Session, id: string): string | undefined {
+  for (const holder of grantHolders(session)) {
+    const revoked = grantViews(holder).find((view) => view.id === id)
+    if (!revoked) continue
+    const kept = holder.grants?.filter((grant) => viewOf(holder, grant).id !== id)
+    holder.grants = kept?.length ? kept : undefined
+    return revoked.call
+  }
+  return undefined
 }

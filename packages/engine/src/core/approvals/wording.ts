@@ -8,9 +8,9 @@ import type { Job } from '../jobs/types.ts'
 import { button } from '../outbox/outbox.ts'
 import { loopOf } from '../session/session.ts'
 import type { SessionTx } from '../session/tx.ts'
-import { describeGrants, grantedHostOf } from './grants.ts'
+import { type GrantHolder, grantedHostOf, grantViews } from './grants.ts'
 import { showArguments } from './show-call.ts'
-import type { Approval, ApprovalAnswer, Approver, Grant, WaitingCommand } from './types.ts'
+import type { Approval, ApprovalAnswer, Approver, WaitingCommand } from './types.ts'
 
 const LONGEST_REMEMBERED = 2000
 const LONGEST_REASON = 300
@@ -117,12 +117,14 @@ export const APPROVED_BUT_DROPPED =
   'The call that you approved was not run: its work was stopped or changed while it waited its turn.'
 
 /** For the status of a loop or chain. */
-export function grantsText(holder: { grants?: Grant[] }, name?: string): string | undefined {
-  const calls = describeGrants(holder)
+export function grantsText(holder: GrantHolder): string | undefined {
+  const calls = grantViews(holder).map(({ id, call }) => `${id}: ${call}`)
   if (calls.length === 0) return undefined
-  const revoke = name === undefined ? '/deny always' : `/deny always ${name}`
-  return listed(`Runs without asking (${revoke} revokes):`, calls)
+  const all = holder.name === undefined ? '/deny always' : `/deny always ${holder.name}`
+  return listed(`Runs without asking (/deny always <id> revokes one, ${all} all):`, calls)
 }
+
+export const NO_SUCH_GRANT = 'Nothing runs unasked under that id here. It may be revoked already.'
 
 export function revokedText({ session }: SessionTx, calls: string[]): string {
   if (calls.length === 0) return 'Nothing to revoke: no call there was approved with "always".'

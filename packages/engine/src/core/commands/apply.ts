@@ -2,13 +2,14 @@ import type { Button } from '../../ports/channel.ts'
 import { LoopgateError } from '../../ports/errors.ts'
 import type { Command, LoopSpec } from '../../text/commands/types.ts'
 import { count, firstOf } from '../../text/strings.ts'
-import { revokeGrants } from '../approvals/grants.ts'
+import { revokeGrant, revokeGrants } from '../approvals/grants.ts'
 import { isFromElsewhere } from '../approvals/requests.ts'
 import type { Approver, ReadFacts } from '../approvals/types.ts'
 import { lapseWaiting } from '../approvals/waiting.ts'
 import {
   answeredText,
   approvalButtons,
+  NO_SUCH_GRANT,
   NOT_WAITING,
   revokedText,
   waitingText,
@@ -173,9 +174,11 @@ export function applyCommand(
     }
     case 'approval.revoke': {
       const { name } = command
-      if (name !== undefined && loopsNamed(session, name).length === 0)
-        return refusal(noLoop(tx, name))
-      return answer(revokedText(tx, revokeGrants(session, name)))
+      if (name === undefined || loopsNamed(session, name).length > 0)
+        return answer(revokedText(tx, revokeGrants(session, name)))
+      const call = revokeGrant(session, name)
+      if (call !== undefined) return answer(revokedText(tx, [call]))
+      return refusal(/^[\da-f]{8}$/.test(name) ? NO_SUCH_GRANT : noLoop(tx, name))
     }
     case 'work.stop':
       return answer(stopWork(tx, command.id))

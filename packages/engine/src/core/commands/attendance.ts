@@ -1,5 +1,5 @@
 import type { Route } from '../../ports/channel.ts'
-import type { FileRef } from '../../ports/files.ts'
+import type { Message } from '../../ports/events.ts'
 import type { Rights } from '../../ports/rights.ts'
 import { may, mayControl, mayManage } from '../../ports/rights.ts'
 import { hostsIn } from '../../text/named-hosts.ts'
@@ -50,10 +50,10 @@ export function userWrote(
   text: string,
   writer: Rights,
   ownWords = text,
-  files?: FileRef[],
+  details?: Pick<Message, 'files' | 'author'>,
 ): Approval[] {
   const { session } = tx
-  recordMessage(tx, { role: 'user', origin: 'user', text, files })
+  recordMessage(tx, { role: 'user', origin: 'user', text, ...details })
   noteHosts(tx, ownWords, writer)
   if (may(writer, 'controlAllWork')) yieldToMessage(tx)
   // Anyone who can see a goal may put it on hold.

@@ -39,13 +39,10 @@ export function enqueue(
   const written = inbound.forwarded
     ? textForModel({ ...inbound, contents: undefined })
     : ownText(inbound)
-  const lapsed = userWrote(
-    tx,
-    written,
-    rights,
-    ownText(inbound),
-    contents?.files[0] && contents.files,
-  )
+  const lapsed = userWrote(tx, written, rights, ownText(inbound), {
+    files: contents?.files[0] && contents.files,
+    author: from,
+  })
   if (hasOutsideText(inbound)) session.hasOutsideText = true
   const id = randomUUID()
   tx.write(valueKey.turn(id), text)
@@ -98,7 +95,12 @@ export function replyToTyped(
   command: ReadyCommand,
   via: Via,
 ): CommandReply {
-  recordMessage(tx, { role: 'user', origin: 'user', text: maskUrls(inbound.text) })
+  recordMessage(tx, {
+    role: 'user',
+    origin: 'user',
+    text: maskUrls(inbound.text),
+    author: inbound.from,
+  })
   if (command.type === 'loop.start' || command.type === 'loop.edit')
     noteHosts(tx, inbound.text, via.rights)
   if (command.type === 'outerloop.goal') noteHosts(tx, command.spec.condition, via.rights)

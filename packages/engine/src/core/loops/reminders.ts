@@ -117,6 +117,7 @@ export function answerReminder(tx: SessionTx, answer: ReminderAnswer): string {
   const lines = remindersMeant(session, answer).map((reminder) => {
     reminder.nag = undefined
     reminder.snoozedUntil = at
+    reminder.isDone = at ? undefined : true
     if (at) return `Snoozed — ${titled(reminder)} comes again on ${formatRun(at, zoneOf(tx))}.`
     const loop = liveLoop(session, reminder.loop.id)
     const next = loop && isActive(loop) && loop.nextRunAt !== NEVER && loop.nextRunAt

@@ -81,6 +81,7 @@ export interface Reminder {
   /** The next repeat. None is sent from `until` on. */
   nag?: { at: number; left: number; until: number }
   snoozedUntil?: number
+  isDone?: true
 }
 
 export interface Loop

@@ -143,7 +143,7 @@ export function loopStatus(tx: SessionTx, loop: Loop, event?: 'edited'): string 
     eventCounts(tx, loop),
     `So far: ${spent(loop)}`,
     `Limit: it ${limit}`,
-    grantsText(loop, loop.name),
+    grantsText(loop),
     modelLine(loop),
     deliveryLine(loop),
     workspaceLine(tx.context, loop.workspace),

@@ -78,10 +78,12 @@ export function recordMessage(
     loop,
     file,
     files = file && [file],
-  }: Pick<NewMessage, 'origin' | 'text' | 'loop' | 'file'> & Pick<Message, 'role' | 'files'>,
+    author,
+  }: Pick<NewMessage, 'origin' | 'text' | 'loop' | 'file'> &
+    Pick<Message, 'role' | 'files' | 'author'>,
 ): void {
   const at = iso(tx.now)
-  const data = { id: 0, role, origin, text, at, loop: loop?.name, loopId: loop?.id, files }
+  const data = { id: 0, role, origin, text, at, loop: loop?.name, loopId: loop?.id, files, author }
   tx.record({ type: 'message', data })
 }
 

@@ -13,6 +13,7 @@ export function newSession(id: string, now: number): Session {
     format: 3,
     agentId: id,
     historyId: shortId(),
+    createdAt: now,
     attendedAt: now,
     seenAt: now,
     loops: [],

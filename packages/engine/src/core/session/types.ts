@@ -22,6 +22,8 @@ export interface Session {
   agentId: string
   /** Names the stored history. A new id makes a running turn's view of it stale. */
   historyId: string
+  /** Tells it from an erased session of the same id. Older sessions have none. */
+  createdAt?: number
   /** What an agent that keeps the history itself saved with `Conversation.save`. */
   agentState?: Json
   /** The same for each workspace, where such an agent has a conversation of its own. */

@@ -63,7 +63,8 @@ function finish(
     const { spoken, texts, shown, problems, files } = contents
     if (message.text.trim() || spoken || texts[0] || shown[0])
       enqueue(tx, { ...message, contents }, undefined)
-    else if (files[0]) recordMessage(tx, { role: 'user', origin: 'user', text: '', files })
+    else if (files[0])
+      recordMessage(tx, { role: 'user', origin: 'user', text: '', files, author: message.from })
     else if (!problems[0]) tellSender(tx, UNREADABLE)
     if (spoken) tellSender(tx, `Heard: ${clip(spoken, LONGEST_SHOWN_TRANSCRIPT)}`)
     if (problems[0]) tellSender(tx, problems.join('\n'))

@@ -45,7 +45,7 @@ export class Scheduler {
   readonly #dueTimes = new DueTimes()
   readonly #cache: RoundCache = { broken: new Map(), claimed: new Map() }
   readonly #closed = new AbortController()
-  readonly #erasureListeners: ((sessionIds: string[]) => void)[] = []
+  readonly #erasureListeners = new Set<(sessionIds: string[]) => void>()
   #pending: Pending[] = []
   #worker: Promise<void> | undefined
   #cancelTimer: (() => void) | undefined
@@ -74,8 +74,9 @@ export class Scheduler {
   }
 
   /** For what is kept of a session outside the store. It also hears what other workers erase. */
-  onErased(listener: (sessionIds: string[]) => void): void {
-    this.#erasureListeners.push(listener)
+  onErased(listener: (sessionIds: string[]) => void): () => void {
+    this.#erasureListeners.add(listener)
+    return () => void this.#erasureListeners.delete(listener)
   }
 
   reportErased(sessionIds: string[]): void {

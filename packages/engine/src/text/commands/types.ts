@@ -71,6 +71,7 @@ export type Command =
   | { type: 'outerloop.set'; enabled?: boolean; maxContinuations?: number }
   | { type: 'outerloop.goal'; spec: GoalSpec }
   | { type: 'approval.list' }
+  /** `name` is a loop's, or else the id of one grant. */
   | { type: 'approval.revoke'; name?: string }
   | { type: 'approval.answer'; id: string; answer: 'approve' | 'always' | 'deny' }
   | { type: 'stop' | 'new' }
