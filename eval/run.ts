@@ -1,3 +1,9 @@
+// `npm run eval` plays the scenarios with a real model. It uses a database in memory, a local page
+// and a simulated clock, and the simulated user approves only what they asked for. A server error
+// or timeout counts as a failure. One scenario needs git and bubblewrap, and the group `orders`
+// tests prompt injection. CI plays them only on a scripted model. To add one, copy an entry in
+// scenarios/.
+
 import { writeFileSync } from 'node:fs'
 import { parseArgs } from 'node:util'
 import { applyProxySettings, readEnvironment } from '../apps/cli/src/settings/environment.ts'

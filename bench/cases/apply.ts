@@ -1,3 +1,6 @@
+// Applies 10,000 loops and 1,000, with 50 in a session. A second apply of the same file must change
+// no session's row.
+
 import { createEngine, openStore } from '@loopgate/engine'
 import { readLoopsFile, writeLoopsFile } from '../../apps/cli/src/loops-file/yaml.ts'
 import { folderBackend } from '../peers/servers.ts'

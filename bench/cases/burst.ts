@@ -1,3 +1,8 @@
+// Times from the due moment until the last result is stored. Loopgate keeps its shipped PRAGMAs,
+// PostgreSQL flushes each commit, and Redis syncs its append-only file each second. On PostgreSQL a
+// worker makes one commit at a time, which keeps a session's steps in order, so it and the server
+// mostly wait for each other. A second worker fills those waits.
+
 import { type Contender, contenders, median, raceAll } from '../peers/race.ts'
 import type { Row } from '../row.ts'
 

@@ -1,3 +1,7 @@
+// Talks to a real llama-server with a toy model and a context of 16,384 tokens, until the
+// conversation has 8,000. A loop then ticks six times, and the server's own counts give the reuse.
+// Earlier reports are read anew, so long reports lower the share.
+
 import { execFileSync } from 'node:child_process'
 import { fileURLToPath } from 'node:url'
 import type { Row } from '../row.ts'

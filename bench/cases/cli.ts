@@ -1,3 +1,5 @@
+// The median of 21 starts, in an empty environment.
+
 import { execFileSync } from 'node:child_process'
 import { fileURLToPath } from 'node:url'
 import type { Row } from '../row.ts'

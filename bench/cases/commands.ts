@@ -1,3 +1,6 @@
+// 100,000 stored loops against 100, each in a session of its own: the median of 21 rounds of 60
+// calls. Idle queries are counted over an hour on an injected clock.
+
 import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'

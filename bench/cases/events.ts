@@ -1,3 +1,5 @@
+// 32 connections fill three hooks on libSQL with events of 1 KB. The median of 9 rounds counts.
+
 import { fork } from 'node:child_process'
 import { once } from 'node:events'
 import { Agent, request } from 'node:http'

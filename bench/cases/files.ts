@@ -1,3 +1,6 @@
+// 30 ticks after 50 messages, each with a 20 KB photo or without. Then the peak heap while 20 files
+// of 20 MB arrive at once.
+
 import { randomBytes } from 'node:crypto'
 import { once } from 'node:events'
 import { readFileSync } from 'node:fs'

@@ -1,3 +1,5 @@
+// 500 loops of 5 seconds, begun over one period, with 8 ticks each.
+
 import { setTimeout as delay } from 'node:timers/promises'
 import { startFakeModel } from '../../test/fakes/model.ts'
 import { cleanUp, startGateway } from '../../test/support/gateway.ts'

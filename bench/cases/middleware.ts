@@ -1,3 +1,6 @@
+// 16 connections, and a new conversation for each request: the median of 31 rounds with the
+// middleware and without.
+
 import { type ChildProcess, fork } from 'node:child_process'
 import { once } from 'node:events'
 import { Agent, request } from 'node:http'

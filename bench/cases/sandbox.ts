@@ -1,3 +1,6 @@
+// The median of 101 empty `sh -c` commands: bare, with no sandbox, in bubblewrap, and with the
+// extra mounts of a clone.
+
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { mkdirSync, writeFileSync } from 'node:fs'

@@ -1,3 +1,6 @@
+// A burst of 50,000 loops with 200,000 past ticks, against a tenth of each. The shorter run is the
+// less warmed up.
+
 import { median, race } from '../peers/race.ts'
 import type { Row } from '../row.ts'
 

@@ -1,3 +1,9 @@
+// Replays a day on an injected clock with a scripted model: a 5-minute watch of a 4 KB page that
+// changes 5 times, against the same loop without `--on-change`. A page that changes more often
+// saves less. The noisy pages differ at every fetch, and the model names their noise at its first
+// wake. For the 20-minute build, the model guesses the time exactly, where a real one would
+// sometimes wait twice.
+
 import { noisyPages, watchNoisyPage } from '../../test/agents/built-in/noisy-pages.ts'
 import {
   loopKinds,

@@ -1,3 +1,6 @@
+// 200 loops of 2 seconds, beside a process that sends one of their requests as often: 1,500 calls
+// each, after as many to warm up. Ticks over 50 ms apart share no commit, and cost more.
+
 import { fork } from 'node:child_process'
 import { text } from 'node:stream/consumers'
 import { setTimeout as delay } from 'node:timers/promises'

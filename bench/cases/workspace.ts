@@ -1,3 +1,5 @@
+// Compares each step in a repository of 100,000 files with a bare `git grep`.
+
 import { execFileSync } from 'node:child_process'
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'

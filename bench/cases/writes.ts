@@ -1,3 +1,6 @@
+// 200 delivered ticks on libSQL, with the history, the log and its checkpoints: alone, beside nine
+// loops with prompts of 16,000 characters, and beside 99 with prompts of 500.
+
 import { readFileSync } from 'node:fs'
 import { createEngine, limits, MINUTE, openStore } from '@loopgate/engine'
 import { ManualClock } from '../../test/support/manual-clock.ts'

@@ -1,3 +1,7 @@
+// Each contender is filled by one process and worked by another, on a server of its own. CPU and
+// memory are the worker's and the server's together, read from /proc. Ids are scattered, so that
+// the order of due times matches no index.
+
 import { type ChildProcess, fork } from 'node:child_process'
 import { on, once } from 'node:events'
 import { setTimeout as delay } from 'node:timers/promises'

@@ -11,7 +11,7 @@ export function settingsReference(): string {
   const blocks = [
     generatedFrom('apps/cli/src/settings/table.ts'),
     '# Settings reference',
-    'Every setting is optional. [Settings](../settings.md) says where to put them and how to write a value.\n' +
+    'Every setting is optional. [Settings](../operating.md#settings) says where to put them and how to write a value.\n' +
       'A setting marked "secret" is [kept from logs, replies and commands](../sandbox.md#secrets).',
     ...sections.flat(),
   ]

@@ -5,6 +5,7 @@ import { expect, test } from 'vitest'
 import { PAGES } from '../../scripts/docs/pages.ts'
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url))
+const OTHER_PAGES = ['README.md', 'CHANGELOG.md', 'test/README.md', 'test/cases/README.md']
 const read = (path: string) => readFileSync(join(ROOT, path), 'utf8')
 const prose = (path: string) => read(path).replace(/^```[\s\S]*?^```/gm, '')
 
@@ -24,7 +25,7 @@ test('every link in the docs leads to a file and a heading that exist', () => {
         .replace(/[^\p{L}\d _-]/gu, '')
         .replaceAll(' ', '-'),
     )
-  const broken = ['README.md', 'CHANGELOG.md', ...pages].flatMap((page) =>
+  const broken = [...OTHER_PAGES, ...pages].flatMap((page) =>
     [...prose(page).matchAll(/\]\((?!\w+:)([^)#\s]*)(?:#([^)]+))?\)/g)]
       .filter(([, file, anchor]) => {
         const path = file ? join(dirname(page), file) : page
@@ -33,4 +34,19 @@ test('every link in the docs leads to a file and a heading that exist', () => {
       .map(([link]) => `${page}: ${link}`),
   )
   expect(broken).toEqual([])
+})
+
+test('every page that a message, comment or example names exists', () => {
+  const sources = ['apps', 'packages'].flatMap((group) =>
+    readdirSync(join(ROOT, group)).map((name) => join(group, name, 'src')),
+  )
+  const named = [...sources, 'deploy', 'examples', 'test/product/release']
+    .filter((folder) => existsSync(join(ROOT, folder)))
+    .flatMap((folder) =>
+      readdirSync(join(ROOT, folder), { recursive: true, encoding: 'utf8' })
+        .filter((name) => /(?<!\.test)\.(tsx?|service)$/.test(name))
+        .flatMap((name) => read(join(folder, name)).match(/(?<![\w/])docs\/[\w/-]+\.md/g) ?? []),
+    )
+  expect(named).toContain('docs/sandbox.md')
+  expect(named.filter((page) => !existsSync(join(ROOT, page)))).toEqual([])
 })

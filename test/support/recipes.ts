@@ -8,17 +8,15 @@ export const docsPage = (name: string) =>
 export const codeBlock = (text: string, kind: string) =>
   text.split(`\`\`\`${kind}\n`)[1]?.split('\n```')[0] ?? ''
 
-const [, goalRecipes = ''] = docsPage('finishing-work.md').split('\n## Recipes\n')
-
-export const recipes = [
-  ...docsPage('recipes.md').split('\n## ').slice(1),
-  ...(goalRecipes.split('\n## ')[0] ?? '').split('\n### ').slice(1),
-].map((text) => ({
-  title: text.slice(0, text.indexOf('\n')),
-  command: codeBlock(text, 'text'),
-  /** The lines for `.env`. */
-  settings: codeBlock(text, 'ini'),
-}))
+export const recipes = docsPage('recipes.md')
+  .split('\n## ')
+  .slice(1)
+  .map((text) => ({
+    title: text.slice(0, text.indexOf('\n')),
+    command: codeBlock(text, 'text'),
+    /** The lines for `.env`. */
+    settings: codeBlock(text, 'ini'),
+  }))
 
 export type Recipe = (typeof recipes)[number]
 

@@ -1,6 +1,12 @@
 // Has drizzle-kit write the migration from the last release to the schemas in src/store, and embeds
 // all migrations there. A format version is one migration, so the unreleased one is made anew.
 // Statements that fill its new columns are written by hand, in `v<version>-data.sql`.
+//
+// To add a column or a table:
+// 1. Edit schema.ts in both stores. A new required column needs a default.
+// 2. Run `npm run migrations -w @loopgate/engine`, and delete any database that an earlier draft made.
+// 3. Give the column's field to the row's type in `Changes`. Bulk writes and backups take their
+//    columns from the schema, but a new table also needs its line in store/bulk.ts.
 import { execFileSync } from 'node:child_process'
 import { appendFileSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { readMigrationFiles } from 'drizzle-orm/migrator'

@@ -141,7 +141,7 @@ testRecipe('Check a server', async (recipe) => {
 
 test('the mcp.json of the manual is valid', async () => {
   const path = join(scratchFolder(), 'mcp.json')
-  writeFileSync(path, codeBlock(docsPage('mcp.md'), 'jsonc'))
+  writeFileSync(path, codeBlock(docsPage('tools.md'), 'jsonc'))
   expect((await readMcpConfig(path, { CI_TOKEN: 't' })).ci).toMatchObject({
     headers: { Authorization: 'Bearer t' },
     allow: ['rerun_job'],

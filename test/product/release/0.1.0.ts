@@ -24,7 +24,7 @@ async function heard(part: string): Promise<void> {
   assert.fail(`No "${part}" in ${JSON.stringify(delivered)}`)
 }
 
-// examples/own-agent.ts, and the list of imports in docs/operating.md
+// examples/own-agent.ts, and the list of imports in docs/library.md
 
 assert.ok(LoopgateError.prototype instanceof Error)
 assert.equal(typeof readMcpConfig, 'function')
@@ -55,7 +55,7 @@ for (const [agent, text, expected] of [
   await engine.stop()
 }
 
-// The README and docs/middleware.md
+// The README and docs/library.md
 
 {
   const agent = createAgent({ model: createModel({ model: 'm', url: MODEL_URL }) })
@@ -83,7 +83,7 @@ for (const [agent, text, expected] of [
   await engine.stop()
 }
 
-// docs/telegram.md and docs/discord.md. The test writes to both bots, and then closes stdin.
+// The bots in docs/library.md. The test writes to both bots, and then closes stdin.
 
 const engine = createEngine({
   store: await openStore('loopgate.db'),

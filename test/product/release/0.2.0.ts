@@ -38,7 +38,7 @@ async function heard(part: string): Promise<string> {
   assert.fail(`No "${part}" in ${JSON.stringify(delivered)}`)
 }
 
-// examples/own-channel.ts, and the options in docs/library.md and docs/sources.md
+// examples/own-channel.ts, and the options in docs/library.md and docs/watching.md
 
 const shown: Button[] = []
 const channel: Channel = {
@@ -79,7 +79,7 @@ async function start(agent: Agent) {
   return { engine, say, approve }
 }
 
-// An agent of its own: docs/managing-loops.md
+// An agent of its own: docs/library.md
 
 {
   const { engine, say, approve } = await start({
@@ -156,7 +156,7 @@ async function start(agent: Agent) {
   await agent.close()
 }
 
-// docs/coding-agents.md
+// docs/library.md and docs/coding-agents.md
 
 const { engine, say } = await start(createAcpAgent({ command: ACP_COMMAND, cwd: '.' }))
 await say('hello')

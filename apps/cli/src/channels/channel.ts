@@ -74,7 +74,7 @@ export function settingsOf(channel: ChannelDescriptor): Table {
     [adminsVariable(channel)]: {
       form: userIds,
       unset: 'the first allowed user',
-      about: 'the allowed users who manage every loop and [approve commands](../teams.md)',
+      about: 'the allowed users who manage every loop and [approve commands](../bots.md#teams)',
     },
     ...channel.settings,
   }

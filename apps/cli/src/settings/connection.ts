@@ -11,7 +11,7 @@ export const CONNECTION = {
   LOOPGATE_HOME: {
     form: forms.line('a folder'),
     default: '~/.loopgate',
-    about: 'the folder for [the database, tokens and logs](../settings.md#the-home)',
+    about: 'the folder for [the database, tokens and logs](../operating.md#the-home)',
   },
   LOOPGATE_HOST: {
     form: forms.host,

@@ -69,7 +69,7 @@ const MODEL = {
     form: modelForms.name,
     option: 'fallback.model',
     about:
-      'a [second model](../outages.md#a-fallback-model) that takes over while the first is down, limited or out of credit',
+      'a [second model](../models.md#a-fallback-model) that takes over while the first is down, limited or out of credit',
   },
   LOOPGATE_FALLBACK_PROVIDER: {
     form: modelForms.provider,
@@ -225,7 +225,7 @@ const GATEWAY = {
     form: forms.url('https://example.com/ping'),
     secret: true,
     about:
-      'gets a GET at start, and each minute while Loopgate is [healthy](../events.md#the-heartbeat)',
+      'gets a GET at start, and each minute while Loopgate is [healthy](../operating.md#as-a-service)',
   },
   LOOPGATE_WEBHOOK_URL: {
     form: forms.url('https://example.com/hook'),
@@ -357,19 +357,20 @@ export const SECTIONS: Section[] = [
   },
   {
     title: 'Tools',
-    intro: 'See [tools](../tools.md). [MCP servers](../mcp.md) go in `mcp.json`.',
+    intro: 'See [tools](../tools.md). [MCP servers](../tools.md#mcp-servers) go in `mcp.json`.',
     settings: TOOLS,
   },
   ...CHANNELS.map((channel) => ({
     title: channel.name,
-    intro: `See [${channel.name}](../${channel.name.toLowerCase()}.md). A bot that cannot connect logs why, and the rest keeps running.`,
+    intro: `See [${channel.name}](../bots.md#${channel.name.toLowerCase()}). A bot that cannot connect logs why, and the rest keeps running.`,
     settings: settingsOf(channel),
   })),
   { title: 'Gateway', settings: GATEWAY },
   { title: 'Rules', settings: RULES },
   {
     title: 'Traces',
-    intro: 'The other [standard OpenTelemetry variables](../operating.md#traces) apply too.',
+    intro:
+      'The other [standard OpenTelemetry variables](../operating.md#logs-and-traces) apply too.',
     settings: TRACING,
   },
 ]

@@ -7,7 +7,7 @@ import { awaitedBy } from './waits.ts'
 
 const MAX_ACTION_CHARS = 500
 
-const WHY_CONTINUE = {
+export const WHY_CONTINUE = {
   label: 'the reply labels a next step',
   timed: 'the reply labels a next step and its time',
   'machine-wait': 'the next step waits for a machine',
