@@ -46,6 +46,7 @@ export type { Budget, EngineConfig } from './ports/config.ts'
 export { type ErrorCode, LoopgateError, messageOf } from './ports/errors.ts'
 export type {
   ApprovalView,
+  AttentionItem,
   ChainLog,
   DayUsage,
   EngineEvent,

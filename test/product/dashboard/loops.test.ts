@@ -130,7 +130,7 @@ inChromium('loops', () => {
     const shown = async () => rowsOf(page, 'Tokens by day').allInnerTexts()
     await eventually(async () => (await shown()).map((line) => line.slice(4))).toEqual(lines)
 
-    await page.getByRole('link', { name: 'watch' }).click()
+    await rowsOf(page, 'Loops').getByRole('link', { name: 'watch' }).click()
     const ticks = rowsOf(page, 'History')
     await eventually(() => ticks.count()).toBe(25)
     await textOf(ticks).toContain('Unchanged')

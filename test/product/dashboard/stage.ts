@@ -1,5 +1,5 @@
 import { join } from 'node:path'
-import { createEngine, type Engine, openStore } from '@loopgate/engine'
+import { createEngine, type Engine, type EngineConfig, openStore } from '@loopgate/engine'
 import type { Browser, BrowserContextOptions, Locator, Page, Request } from 'playwright-core'
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished } from 'vitest'
 import { type Script, startFakeModel } from '../../fakes/model.ts'
@@ -53,6 +53,7 @@ export async function settingsWith(script: Script): Promise<Record<string, strin
 export async function homeWith(
   fill: (engine: Engine, advance: (ms: number) => Promise<void>) => Promise<unknown>,
   agoMs = 0,
+  rules?: Partial<EngineConfig>,
 ): Promise<string> {
   const home = scratchFolder()
   const clock = new ManualClock(Date.now() - agoMs)
@@ -60,6 +61,7 @@ export async function homeWith(
   const engine = createEngine({
     store: await openStore(join(home, 'loopgate.db')),
     clock,
+    rules,
     logger: { debug: quiet, info: quiet, warn: quiet, error: quiet },
     agent: {
       async run(turn) {

@@ -7,6 +7,7 @@ import { compact, count } from '../ui/format.ts'
 import { Pager, usePaging } from '../ui/pager.tsx'
 import { Empty, Panel, Progress } from '../ui/panel.tsx'
 import { Search } from '../ui/search.tsx'
+import { Time } from '../ui/time.tsx'
 import { Controls } from './controls.tsx'
 import { type Filter, Filters } from './filters.tsx'
 import { hasEnded, NextTick, State, Strip, StripKey, scheduleOf } from './standing.tsx'
@@ -50,7 +51,9 @@ export function LoopList(): VNode {
             <tr>
               <th>Loop</th>
               <th>State</th>
-              <th>Next tick</th>
+              <th>
+                {filter === 'ended' ? 'Ended' : filter === 'all' ? 'Next tick or end' : 'Next tick'}
+              </th>
               <th>Recent ticks</th>
               <th class="number">Tokens</th>
               <th>
@@ -84,14 +87,28 @@ export function LoopLink({ loop }: { loop: LoopView }): VNode {
   )
 }
 
+/** Its session, name and owner. The owner has an id, since anyone can take any name. */
+export function LoopOrigin({ loop: { sessionId, name, owner } }: { loop: LoopView }): VNode {
+  return (
+    <>
+      <SessionLink sessionId={sessionId} />
+      {name !== 'default' && <span>“{name}”</span>}
+      {owner && (
+        <span>
+          by <bdi>{owner.name ?? 'user'}</bdi> {owner.name ? `(${owner.id})` : owner.id}
+        </span>
+      )}
+    </>
+  )
+}
+
 function Row({ loop }: { loop: LoopView }): VNode {
   return (
     <tr>
       <td class="what">
         <LoopLink loop={loop} />
         <p class="meta">
-          <SessionLink sessionId={loop.sessionId} />
-          {loop.name !== 'default' && <span>“{loop.name}”</span>}
+          <LoopOrigin loop={loop} />
           <span>{scheduleOf(loop)}</span>
         </p>
       </td>
@@ -99,7 +116,11 @@ function Row({ loop }: { loop: LoopView }): VNode {
         <State loop={loop} />
       </td>
       <td class="next">
-        <NextTick loop={loop} />
+        {hasEnded(loop) && loop.endsAt ? (
+          <Time at={loop.endsAt} isDated />
+        ) : (
+          <NextTick loop={loop} />
+        )}
       </td>
       <td class="recent">
         <Strip loop={loop} />

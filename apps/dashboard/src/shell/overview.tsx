@@ -1,10 +1,10 @@
 import type { VNode } from 'preact'
-import { Approvals } from '../approvals/approvals.tsx'
 import { LoopList } from '../loops/loop-list.tsx'
 import { NewLoopButton } from '../loops/new-loop.tsx'
 import { ModelNote } from '../loops/setup.tsx'
 import { Heading } from '../ui/panel.tsx'
 import { Usage } from '../usage/usage.tsx'
+import { NeedsYou } from './needs-you.tsx'
 import { HOME_SESSION } from './routes.ts'
 
 export function Overview(): VNode {
@@ -14,7 +14,7 @@ export function Overview(): VNode {
         <NewLoopButton sessionId={HOME_SESSION} look="primary" />
       </Heading>
       <ModelNote />
-      <Approvals />
+      <NeedsYou />
       <Usage />
       <LoopList />
     </>

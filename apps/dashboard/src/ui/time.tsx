@@ -12,13 +12,13 @@ const otherDayFormat = new Intl.DateTimeFormat(undefined, {
 })
 const fullFormat = new Intl.DateTimeFormat(undefined, { dateStyle: 'full', timeStyle: 'long' })
 
-/** In the browser's zone, with the day unless it is today. */
-export function Time({ at }: { at: string | number }): VNode {
+/** In the browser's zone, with the day unless it is today and `isDated` is not set. */
+export function Time({ at, isDated }: { at: string | number; isDated?: boolean }): VNode {
   const date = new Date(at)
   const isToday = date.toDateString() === new Date(now()).toDateString()
   return (
     <time dateTime={date.toISOString()} title={fullFormat.format(date)}>
-      {(isToday ? todayFormat : otherDayFormat).format(date)}
+      {(isToday && !isDated ? todayFormat : otherDayFormat).format(date)}
     </time>
   )
 }

@@ -7,6 +7,7 @@ import { Button } from '../ui/button.tsx'
 import { Cost, totalCost, withCost } from '../ui/cost.tsx'
 import { compact, whole } from '../ui/format.ts'
 import { Fact, Panel, Progress } from '../ui/panel.tsx'
+import { UsageByUser } from './by-user.tsx'
 
 const DAYS = 14
 
@@ -25,9 +26,9 @@ export function Usage(): VNode | null {
   const [isTable, setTable] = useState(false)
   const usage = useLive({
     key: [],
-    load: (api) => json(api.usage.$get({ query: { days: DAYS } })),
+    load: (api) => json(api.usage.$get({ query: { days: DAYS, by: 'user' } })),
     isChangedBy: ({ type }) => type === 'run',
-    restMs: 3000,
+    restMs: 4000,
   })
   const days = usage.data?.days ?? []
   const total = (field: 'turns' | 'tokens' | 'savedTokens'): number =>
@@ -41,32 +42,37 @@ export function Usage(): VNode | null {
     </Button>
   )
   return (
-    <Panel title="Tokens by day" tools={tools}>
-      <Progress of={usage} />
-      <div class="usage">
-        <dl class="totals">
-          <Fact title="Spent today">
-            {markOf(today) + compact(today.tokens)}
-            <Cost of={today} />
-          </Fact>
-          <Fact title="Turns today">{compact(today.turns)}</Fact>
-          <Fact title={`Spent in ${DAYS} days`}>
-            <i class="key spent" />
-            {markOf(...days) + compact(total('tokens'))}
-            <Cost of={totalCost(days)} />
-          </Fact>
-          <Fact title={`Saved in ${DAYS} days`}>
-            <i class="key saved" />
-            {compact(total('savedTokens'))}
-            <Cost of={totalCost(days.map(savedOn))} />
-          </Fact>
-        </dl>
-        {isTable ? <Table days={days} /> : <Chart days={days} />}
-      </div>
-      {markOf(...days) && (
-        <footer class="hint">~ includes estimated tokens: the model’s server gave no count.</footer>
-      )}
-    </Panel>
+    <>
+      <Panel title="Tokens by day" tools={tools}>
+        <Progress of={usage} />
+        <div class="usage">
+          <dl class="totals">
+            <Fact title="Spent today">
+              {markOf(today) + compact(today.tokens)}
+              <Cost of={today} />
+            </Fact>
+            <Fact title="Turns today">{compact(today.turns)}</Fact>
+            <Fact title={`Spent in ${DAYS} days`}>
+              <i class="key spent" />
+              {markOf(...days) + compact(total('tokens'))}
+              <Cost of={totalCost(days)} />
+            </Fact>
+            <Fact title={`Saved in ${DAYS} days`}>
+              <i class="key saved" />
+              {compact(total('savedTokens'))}
+              <Cost of={totalCost(days.map(savedOn))} />
+            </Fact>
+          </dl>
+          {isTable ? <Table days={days} /> : <Chart days={days} />}
+        </div>
+        {markOf(...days) && (
+          <footer class="hint">
+            ~ includes estimated tokens: the model’s server gave no count.
+          </footer>
+        )}
+      </Panel>
+      <UsageByUser users={usage.data?.users ?? []} days={DAYS} />
+    </>
   )
 }
 

@@ -8,7 +8,7 @@ import { consoleLogger } from '../ports/logger.ts'
 import { ChainLogFiles } from '../runtime/chain-log-files.ts'
 import { ChangeNotifier } from '../runtime/change-notifier.ts'
 import { ClockMonitor } from '../runtime/clock-monitor.ts'
-import { releaseDailyLimits } from '../runtime/daily-limits.ts'
+import { releaseDailyLimits, resumeSpendingDay } from '../runtime/daily-limits.ts'
 import { editWindowOf } from '../runtime/delivery/status-message.ts'
 import { Eraser } from '../runtime/eraser.ts'
 import { Intake } from '../runtime/hooks/intake.ts'
@@ -122,6 +122,7 @@ export function createEngine(options: EngineOptions): Engine {
 
   async function start(): Promise<void> {
     await store.join(peerOf(runtime))
+    await resumeSpendingDay(runtime)
     await proveSharing(runtime)
     await relistOldSessions(runtime)
     await clock.start(runtime)

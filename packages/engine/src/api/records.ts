@@ -1,11 +1,12 @@
 import { runningLog } from '../core/chains/chain.ts'
 import { zoneOf } from '../core/loops/loop.ts'
 import { dayUsageOf, usageByUser } from '../core/spending/days.ts'
+import { spendingDay } from '../core/spending/today.ts'
 import { DAY } from '../ports/clock.ts'
+import { listAttention } from '../runtime/attention.ts'
 import { followJournal, lastEventId, pageSize, readChains, readTopic } from '../runtime/journal.ts'
 import type { Runtime } from '../runtime/runtime.ts'
 import { loadSnapshot } from '../runtime/snapshots.ts'
-import { dayIn } from '../text/schedule/index.ts'
 import { checkId, iso } from '../text/strings.ts'
 import type { Records } from './types.ts'
 
@@ -13,7 +14,17 @@ export function recordsOf(runtime: Runtime): Records {
   const { store, clock, config, agent } = runtime
   const optionalId = (id: string | undefined): string | undefined =>
     id === undefined ? id : checkId(id, 'session id')
+
+  function lastDays(length: number): string[] {
+    const today = Date.parse(spendingDay(clock.now(), config))
+    return Array.from({ length }, (_, index) =>
+      iso(today - (length - 1 - index) * DAY).slice(0, 10),
+    )
+  }
+
   return {
+    attention: (page = {}) => listAttention(runtime, page),
+
     async messages(sessionId, page) {
       const query = {
         sessionId: checkId(sessionId, 'session id'),
@@ -44,22 +55,18 @@ export function recordsOf(runtime: Runtime): Records {
     },
 
     async usage(days) {
-      const today = Date.parse(dayIn(clock.now(), config.timezone))
-      const names = Array.from({ length: days }, (_, index) =>
-        iso(today - (days - 1 - index) * DAY).slice(0, 10),
-      )
+      const names = lastDays(days)
       const stored = new Map((await store.readUsage(names[0] ?? '')).map((row) => [row.day, row]))
       return names.map((day) => dayUsageOf(day, stored.get(day)))
     },
 
     async usageByUser(days) {
-      const from = iso(Date.parse(dayIn(clock.now(), config.timezone)) - (days - 1) * DAY).slice(
-        0,
-        10,
-      )
+      const names = lastDays(days)
+      const [from = ''] = names
+      const isShown = ({ day }: { day: string }): boolean => names.includes(day)
       // In this order, since a commit between the two must not leave the rest below zero.
-      const rows = await store.readUserUsage(from)
-      return usageByUser(await store.readUsage(from), rows)
+      const rows = (await store.readUserUsage(from)).filter(isShown)
+      return usageByUser((await store.readUsage(from)).filter(isShown), rows)
     },
 
     async setup(sessionId) {

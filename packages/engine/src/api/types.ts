@@ -4,6 +4,7 @@ import type { Clock } from '../ports/clock.ts'
 import type { EngineConfig } from '../ports/config.ts'
 import type {
   ApprovalView,
+  AttentionItem,
   ChainLog,
   DayUsage,
   EngineEvent,
@@ -140,7 +141,7 @@ export interface Loops {
   edit(sessionId: string, change: LoopChange, name?: string): Promise<LoopView>
   /** Without a name: the unnamed loop if it is live, else the newest live one, else the last to end. An `id` overrules the name. */
   get(sessionId: string, name?: string, id?: string): Promise<LoopView | undefined>
-  /** By session id and name. */
+  /** By session id and name; with the state `ended`, the last to end comes first. */
   list(query?: LoopListQuery): Promise<LoopPage>
   /** Acts on the named loop or on all, as the command does, and returns them; empty if none is live. */
   control(sessionId: string, action: LoopAction, name?: string): Promise<LoopView[]>
@@ -193,6 +194,11 @@ export interface Approvals {
 }
 
 export interface Records {
+  /**
+   * Goals on hold, then loops that fail or that Loopgate paused, then loops that a user paused.
+   * @internal
+   */
+  attention(page?: Page): Promise<{ items: AttentionItem[]; next: string | null }>
   /** The newest messages, oldest first; `next` leads to older ones. */
   messages(sessionId: string, page?: Page): Promise<{ messages: Message[]; next: string | null }>
   /** Ended chains, newest first. With a session, `running` is its chain so far, if any. */

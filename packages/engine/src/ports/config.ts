@@ -4,6 +4,11 @@ import { DAY, MINUTE, SECOND } from './clock.ts'
 export interface EngineConfig {
   /** IANA zone for clock times and for the midnight that resets the daily ceiling. */
   timezone: string
+  /**
+   * Set by the engine at its start: a day of spending that began in another zone, and its end.
+   * @internal
+   */
+  carriedDay?: { day: string; until: number }
   /** Treat every interval as `--align` wherever cron can keep its period. */
   align: boolean
   keywords: 'signal' | 'anywhere' | 'off'
@@ -52,3 +57,9 @@ export function withDefaults(given: Partial<EngineConfig> = {}): EngineConfig {
     outerLoop: given.outerLoop ?? { enabled: false, maxContinuations: 3 },
   }
 }
+
+/**
+ * What decides the date that spending counts under.
+ * @internal
+ */
+export type Calendar = Pick<EngineConfig, 'timezone' | 'carriedDay'>

@@ -272,7 +272,7 @@ export type EventBody =
 export type EngineEvent = EventBody & { id: number; sessionId: string }
 
 export interface DayUsage {
-  /** `YYYY-MM-DD` in the configured zone. */
+  /** `YYYY-MM-DD` in the configured zone. The day on which that changes keeps its date. */
   day: string
   turns: number
   tokens: number
@@ -325,6 +325,19 @@ export interface LoopPage {
   next: string | null
   /** With `state`: how many loops each state has, under the other filters. */
   totals?: Record<NonNullable<LoopListQuery['state']>, number>
+}
+
+/** Something that waits for a person, other than an approval. It has a `loop` or a `goal`. */
+export interface AttentionItem {
+  /** A goal on hold, an unreadable source or ntfy topic, a raised `--expect` alarm, a paused loop. */
+  kind: 'hold' | 'source' | 'ntfy' | 'alarm' | 'pause'
+  sessionId: string
+  /** In words, with a line for each source. */
+  reason: string
+  /** Null where it is not known. */
+  since: string | null
+  loop: LoopView | null
+  goal: { chainId: string; condition: string } | null
 }
 
 export interface SessionView {

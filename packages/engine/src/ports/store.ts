@@ -24,8 +24,8 @@ export interface Store {
   listSessions(query: ListQuery): Promise<StoredSession[]>
   /** Latest first. */
   listActivity(query: ActivityQuery): Promise<Omit<ActivityRow, 'hasLoops'>[]>
-  /** By session id, name and id. */
-  listLoops(query: LoopQuery): Promise<Omit<LoopRow, 'state' | 'endedAt' | 'search'>[]>
+  /** By session id, name and id. The state `ended` gives the last to end first. */
+  listLoops(query: LoopQuery): Promise<Omit<LoopRow, 'state' | 'search'>[]>
   countLoops(filter: LoopFilter): Promise<{ state: LoopState; total: number }[]>
   /** The ids of the sessions in which a worker holds a claim. It may scan: it is asked rarely. */
   claimedSessions(): Promise<string[]>
@@ -103,7 +103,10 @@ export interface SessionRow extends StoredSession {
   undelivered: number
 }
 
-export type ListName = 'loops' | 'approvals' | 'listeners'
+/** Sessions with a goal on hold, with a loop in trouble, and with a loop that a user paused. */
+export type AttentionList = 'held' | 'failing' | 'set-aside'
+
+export type ListName = 'loops' | 'approvals' | 'listeners' | AttentionList
 
 export interface ListQuery {
   list: ListName
@@ -150,7 +153,8 @@ export interface LoopQuery extends LoopFilter {
   id?: string
   /** `live` is all that have not ended. */
   state: LoopState | 'live' | 'all'
-  after?: [sessionId: string, name: string, id: string]
+  /** Starts after this loop. Its place is its name or, for the state `ended`, when it ended. */
+  after?: [sessionId: string, place: string | number, id: string]
   limit: number
 }
 

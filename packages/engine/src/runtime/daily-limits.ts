@@ -1,7 +1,16 @@
+import { parseValue, valueKey } from '../core/session/session.ts'
+import {
+  carryDay,
+  dayAhead,
+  FURTHEST_DAY_END,
+  spendingDay,
+  spendingDayEnd,
+} from '../core/spending/today.ts'
 import type { Tally } from '../core/spending/types.ts'
-import type { EngineConfig } from '../ports/config.ts'
+import { DAY } from '../ports/clock.ts'
+import type { Calendar, EngineConfig } from '../ports/config.ts'
 import type { Store } from '../ports/store.ts'
-import { dayIn, nextMidnight } from '../text/schedule/index.ts'
+import { dayIn, isTimezone } from '../text/schedule/index.ts'
 import type { Runtime } from './runtime.ts'
 
 /** Undefined, without a query, unless there is a daily budget. */
@@ -11,9 +20,42 @@ export async function readSpentByAll(
   now: number,
 ): Promise<Tally | undefined> {
   if (!config.dailyBudget) return undefined
-  const today = dayIn(now, config.timezone)
+  const today = spendingDay(now, config)
   const row = (await source.readUsage(today)).find(({ day }) => day === today)
   return { tokens: row?.unattendedTokens ?? 0, cost: row?.unattendedCost ?? 0 }
+}
+
+/** At the start, since the zone may have changed: the day under way keeps its spending. */
+export async function resumeSpendingDay(runtime: Runtime): Promise<void> {
+  const { store, scheduler, clock, config } = runtime
+  const { timezone } = config
+  const key = valueKey.calendar
+  const stored = parseValue<Calendar>((await store.readValues([key])).get(key))
+  const old = stored && isTimezone(stored.timezone) ? stored : undefined
+  if (old?.timezone === timezone) {
+    config.carriedDay = old.carriedDay
+    return
+  }
+  const now = clock.now()
+  const carriedDay = old ? carryDay(now, old, timezone) : await storedDayAhead(runtime, now)
+  config.carriedDay = carriedDay
+  await scheduler.submit({
+    sessionId: '',
+    routine: true,
+    othersDueAt: old && spendingDayEnd(now, old),
+    apply: (tx) => tx.write(key, { timezone, carriedDay } satisfies Calendar),
+  })
+}
+
+/** Before format 3 no zone was stored, so only a date in the near future shows a change. */
+async function storedDayAhead(
+  { store, config }: Runtime,
+  now: number,
+): Promise<Calendar['carriedDay']> {
+  const latest = dayIn(now + FURTHEST_DAY_END - DAY, config.timezone)
+  const rows = await store.readUsage(dayIn(now, config.timezone))
+  const last = rows.filter(({ day }) => day <= latest).at(-1)
+  return last && dayAhead(now, last.day, config.timezone)
 }
 
 /** At the start, since a limit may have been raised: nothing else touches a paused session before midnight. */
@@ -24,8 +66,8 @@ export async function releaseDailyLimits({
   config,
 }: Runtime): Promise<void> {
   const now = clock.now()
-  const days = await store.readUsage(dayIn(now, config.timezone))
+  const days = await store.readUsage(spendingDay(now, config))
   if (!days.some(({ tokens, cost }) => tokens + cost > 0)) return
-  const othersDueAt = nextMidnight(now, config.timezone)
+  const othersDueAt = spendingDayEnd(now, config)
   await scheduler.submit({ sessionId: '', routine: true, othersDueAt, apply: () => {} })
 }

@@ -6,7 +6,7 @@ import { readEndedLoop } from '../core/session/upgrade.ts'
 import type { LoopListQuery, LoopPage } from '../ports/events.ts'
 import type { LoopQuery } from '../ports/store.ts'
 import { checkId, clean } from '../text/strings.ts'
-import { pageSize } from './journal.ts'
+import { badCursor, pageSize } from './journal.ts'
 import { relistOldSessions } from './relist.ts'
 import type { Runtime } from './runtime.ts'
 import { cursorOf, loadSnapshots, readCursor } from './snapshots.ts'
@@ -21,7 +21,7 @@ export async function listLoops(runtime: Runtime, query: LoopListQuery): Promise
       .trim()
       .toLowerCase(),
   }
-  const after = cursor === undefined ? cursor : (readCursor(cursor, 3) as LoopQuery['after'])
+  const after = cursor === undefined ? cursor : positionOf(cursor, state)
   await relistOldSessions(runtime)
   const found = await store.listLoops({
     ...filter,
@@ -40,7 +40,9 @@ export async function listLoops(runtime: Runtime, query: LoopListQuery): Promise
     return loop ? [viewOf(snapshot, loop)] : []
   })
   const last = found.length > limit && rows.at(-1)
-  const next = last ? cursorOf(last.sessionId, last.name, last.id) : null
+  const next = last
+    ? cursorOf(last.sessionId, state === 'ended' ? String(last.endedAt) : last.name, last.id)
+    : null
   // Counting reads every loop, so the plain list does without.
   if (!state) return { loops, next }
   const totals = { active: 0, paused: 0, ended: 0, all: 0 }
@@ -49,6 +51,13 @@ export async function listLoops(runtime: Runtime, query: LoopListQuery): Promise
     totals.all += total
   }
   return { loops, next, totals }
+}
+
+function positionOf(cursor: string, state: LoopListQuery['state']): LoopQuery['after'] {
+  const [sessionId = '', place = '', id = ''] = readCursor(cursor, 3)
+  if (state !== 'ended') return [sessionId, place, id]
+  if (!/^\d{1,15}$/.test(place)) throw badCursor()
+  return [sessionId, Number(place), id]
 }
 
 /** An id also finds an ended loop whose name another has taken. */

@@ -1,18 +1,21 @@
+import { ATTENTION_LISTS, isOnList } from '../core/reconcile/attention.ts'
 import { newSession } from '../core/session/session.ts'
-import type { Changes, Store, StoredSession } from '../ports/store.ts'
-import { sessionOf } from './documents.ts'
+import type { Changes, Store, StoredSession, Transaction } from '../ports/store.ts'
+import { readDocuments, sessionOf } from './documents.ts'
 import type { Runtime } from './runtime.ts'
 import { noChanges } from './scheduler/changes.ts'
 import { addListings } from './scheduler/listings.ts'
 
 /** The migration to format 2 leaves this value where it finds sessions. */
 const UNLISTED = 'unlisted'
+/** Present once every session is on the lists of what needs attention. */
+const ATTENTION_LISTED = 'attention-listed'
 const SESSIONS_PER_PAGE = 500
 
 const attempts = new WeakMap<Store, Promise<void>>()
 
 /**
- * Puts the sessions and loops of format 1 on the lists that it lacked, once. It applies no rule,
+ * Puts the sessions and loops of an older format on the lists that it lacked, once. It applies no rule,
  * so a list can ask for it before the engine has started. If cut off, it begins again.
  */
 export function relistOldSessions(runtime: Runtime): Promise<void> {
@@ -28,17 +31,49 @@ export function relistOldSessions(runtime: Runtime): Promise<void> {
 }
 
 async function relist({ store, clock }: Runtime): Promise<void> {
-  if (!(await store.readValues([UNLISTED])).has(UNLISTED)) return
+  const marks = await store.readValues([UNLISTED, ATTENTION_LISTED])
+  if (marks.has(UNLISTED)) {
+    await visitSessions(store, { key: UNLISTED, value: null }, async (changes, rows) => {
+      for (const row of rows) addSession(changes, row, Math.floor(clock.now()))
+    })
+  }
+  if (!marks.has(ATTENTION_LISTED))
+    await visitSessions(store, { key: ATTENTION_LISTED, value: 'true' }, addAttention)
+}
+
+/** One commit for each page of sessions. The last also writes `mark`. */
+async function visitSessions(
+  store: Store,
+  mark: Changes['values'][number],
+  visit: (changes: Changes, rows: StoredSession[], transaction: Transaction) => Promise<void>,
+): Promise<void> {
   let ids: string[] = []
   do {
     ids = await store.sessionIds(ids.at(-1) ?? '', SESSIONS_PER_PAGE)
-    await store.transact(async ({ lock }) => {
+    await store.transact(async (transaction) => {
       const changes = noChanges()
-      for (const row of await lock(ids)) addSession(changes, row, Math.floor(clock.now()))
-      if (ids.length < SESSIONS_PER_PAGE) changes.values.push({ key: UNLISTED, value: null })
+      if (ids.length > 0) await visit(changes, await transaction.lock(ids), transaction)
+      if (ids.length < SESSIONS_PER_PAGE) changes.values.push(mark)
       return changes
     })
   } while (ids.length === SESSIONS_PER_PAGE)
+}
+
+async function addAttention(
+  changes: Changes,
+  rows: StoredSession[],
+  transaction: Transaction,
+): Promise<void> {
+  for (const document of await readDocuments(transaction, rows)) {
+    try {
+      for (const list of ATTENTION_LISTS) {
+        if ('session' in document && isOnList(document.session, list))
+          changes.listings.push({ list, sessionId: document.id, search: '' })
+      }
+    } catch {
+      // A damaged session must not stop the start. It is quarantined when it is next read.
+    }
+  }
 }
 
 function addSession(changes: Changes, { id, state }: StoredSession, now: number): void {

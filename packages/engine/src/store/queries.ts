@@ -24,15 +24,13 @@ export class Queries {
       order by last_at desc, session_id desc limit ${limit}`
   }
 
-  loops({ id, state, after, limit, ...filter }: LoopQuery): SQL {
-    const where = all(
-      this.#loopFilter(filter),
-      id !== undefined && sql`id = ${id}`,
-      state === 'live' ? sql`ended_at is null` : state !== 'all' && sql`state = ${state}`,
-      after && sql`(session_id, name, id) > ${after}`,
-    )
-    return sql`select session_id as "sessionId", id, name, data from ${this.#tables.loops}
-      where ${where} order by session_id, name, id limit ${limit}`
+  loops(query: LoopQuery): SQL {
+    const { id, state, limit } = query
+    const { range, order } = state === 'ended' ? latestEnded(query) : byName(query)
+    const where = all(this.#loopFilter(query), id !== undefined && sql`id = ${id}`, range)
+    return sql`select session_id as "sessionId", id, name, data,
+      cast(ended_at as double precision) as "endedAt" from ${this.#tables.loops}
+      where ${where} order by ${order} limit ${limit}`
   }
 
   loopTotals(filter: LoopFilter): SQL {
@@ -62,6 +60,23 @@ export class Queries {
       search ? sql`${this.#find}(search, ${search}) > 0` : undefined,
     )
   }
+}
+
+function byName({ state, after }: LoopQuery): { range: SQL; order: SQL } {
+  const range = all(
+    state === 'live' ? sql`ended_at is null` : state !== 'all' && sql`state = ${state}`,
+    after && sql`(session_id, name, id) > ${after}`,
+  )
+  return { range, order: sql`session_id, name, id` }
+}
+
+/** It bounds `ended_at` alone too, and does not name the state, so that the index of that time serves. */
+function latestEnded({ after }: LoopQuery): { range: SQL; order: SQL } {
+  const order = sql`ended_at desc, session_id desc, id desc`
+  if (!after) return { range: sql`ended_at is not null`, order }
+  const [sessionId, at, id] = after
+  const range = sql`ended_at <= ${at} and (ended_at, session_id, id) < (${at}, ${sessionId}, ${id})`
+  return { range, order }
 }
 
 function all(...conditions: (SQL | false | undefined)[]): SQL {

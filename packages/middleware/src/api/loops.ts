@@ -63,7 +63,7 @@ const list = createRoute({
       state: z
         .enum(['active', 'paused', 'ended', 'all'])
         .optional()
-        .describe('Default: the active and the paused'),
+        .describe('Default: the active and the paused. `ended` gives the last to end first'),
       ...pageQuery(100),
     }),
   },

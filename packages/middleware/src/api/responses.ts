@@ -2,6 +2,7 @@ import type { Engine, Message, SessionView } from '@loopgate/engine'
 
 export type {
   ApprovalView,
+  AttentionItem,
   ChainLog,
   DayUsage,
   EngineEvent,
@@ -12,6 +13,7 @@ export type {
   Message,
   Run,
   Setup,
+  UserUsage,
 } from '@loopgate/engine'
 export { formatDollars } from '@loopgate/engine/dollars'
 

@@ -4,6 +4,7 @@ import { Hono, type MiddlewareHandler } from 'hono'
 import { errorHandler, errorResponse } from '../errors.ts'
 import { readBody, replaceBody } from '../request-body.ts'
 import { approvalsApi } from './approvals.ts'
+import { attentionApi } from './attention.ts'
 import { chainsApi } from './chains.ts'
 import { channelsApi } from './channels.ts'
 import { chatStateApi } from './chat-state.ts'
@@ -49,6 +50,7 @@ export function restApi(engine: Engine, clock: Clock) {
     .route('/', chainsApi(engine))
     .route('/', approvalsApi(engine))
     .route('/', definitionsApi(engine))
+    .route('/', attentionApi(engine))
     .route('/', usageApi(engine))
     .route('/', channelsApi(engine))
     .route('/', setupApi(engine))

@@ -10,7 +10,7 @@ import type { Goal } from './types.ts'
 const SHOWN_CHARACTERS = 300
 
 /** Why a goal is on hold, by rule. */
-const HOLDS: Record<string, string> = {
+export const HOLDS: Record<string, string> = {
   question: 'the agent asks a question',
   permission: 'the agent asks for permission',
   blocked: 'the agent says that it is blocked',

@@ -2,7 +2,7 @@ import { SECOND } from '../../ports/clock.ts'
 import type { EngineConfig } from '../../ports/config.ts'
 import type { LoopView } from '../../ports/events.ts'
 import { optionsOf } from '../../text/options/write.ts'
-import { formatDuration, nextMidnight, scheduleInWords } from '../../text/schedule/index.ts'
+import { formatDuration, scheduleInWords } from '../../text/schedule/index.ts'
 import { count, iso } from '../../text/strings.ts'
 import { describeGrants } from '../approvals/grants.ts'
 import { requestInTurn } from '../approvals/requests.ts'
@@ -15,6 +15,7 @@ import type { Session, SessionSnapshot } from '../session/types.ts'
 import { budgetOf, describeBudget } from '../spending/budget.ts'
 import { dailyLimitReached } from '../spending/ceiling.ts'
 import { costOf } from '../spending/tally.ts'
+import { spendingDayEnd } from '../spending/today.ts'
 import { shownPrompt } from '../watches/masking.ts'
 import { unreadableNote, watchView } from '../watches/view.ts'
 import { haltOf, isTicking, ticksLeft } from './loop.ts'
@@ -71,7 +72,7 @@ export function viewOf(snapshot: SessionSnapshot, loop: Loop): LoopView {
 /** `NEVER` if a limit ends the loop first. */
 export function nextRunOf(snapshot: SessionSnapshot, loop: Loop): number {
   const { now, config } = snapshot
-  const pausedUntil = waitForMidnight(snapshot, loop) ? nextMidnight(now, config.timezone) : 0
+  const pausedUntil = waitForMidnight(snapshot, loop) ? spendingDayEnd(now, config) : 0
   const reset = loop.say ? 0 : limitedUntil(snapshot.session, loop.model)
   const dueAt = Math.min(loop.nextRunAt, eventsDueAt(loop) ?? NEVER)
   const at = Math.max(loop.runNow ? now : Math.max(dueAt, reset), pausedUntil)

@@ -129,6 +129,8 @@ export const valueKey = {
   delivery: (loopId: string, id: string): string => `delivery:${loopId}:${digestOf(id)}`,
   /** The session of a request that was sent to the admins' own chats. */
   forwarded: (requestId: string): string => `forwarded:${requestId}`,
+  /** The zone in which spending was last counted. */
+  calendar: 'calendar',
   uptime: 'uptime',
   probe: 'probe',
   latestTime: 'latest-time',

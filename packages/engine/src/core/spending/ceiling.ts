@@ -1,16 +1,17 @@
-import { dayIn, formatTime, nextMidnight } from '../../text/schedule/index.ts'
+import { formatTime } from '../../text/schedule/index.ts'
 import { count } from '../../text/strings.ts'
 import { enqueueMessage } from '../outbox/outbox.ts'
 import type { SessionTx } from '../session/tx.ts'
 import type { Session, SessionSnapshot } from '../session/types.ts'
 import { describeBudget, isUsedUp } from './budget.ts'
 import { addTo } from './tally.ts'
+import { spendingDay, spendingDayEnd } from './today.ts'
 import type { Tally } from './types.ts'
 
 // Two limits bound a day's ticks and continuations: the ceiling of each session, and the budget of all.
 
 export function spentToday({ session: { spending }, config, now }: SessionSnapshot): Tally {
-  return spending && spending.day === dayIn(now, config.timezone) ? spending : { tokens: 0 }
+  return spending && spending.day === spendingDay(now, config) ? spending : { tokens: 0 }
 }
 
 /** The daily limit that pauses the session's ticks and continuations, if one does. */
@@ -27,7 +28,7 @@ function isAtCeiling(snapshot: SessionSnapshot): boolean {
 }
 
 function spendingOf({ session, now, config }: SessionTx): NonNullable<Session['spending']> {
-  const day = dayIn(now, config.timezone)
+  const day = spendingDay(now, config)
   if (session.spending?.day !== day) session.spending = { day, tokens: 0 }
   return session.spending
 }
@@ -48,7 +49,7 @@ export function enforceDailyLimits(tx: SessionTx): void {
   if (!limit && session.spending) session.spending.pausedUntil = session.spending.told = undefined
   if (!limit || session.loops.length === 0) return
   const spending = spendingOf(tx)
-  spending.pausedUntil = nextMidnight(tx.now, config.timezone)
+  spending.pausedUntil = spendingDayEnd(tx.now, config)
   const waiting = session.loops.find((loop) => loop.phase.kind !== 'paused' && !loop.say)
   if (!waiting || spending.told) return
   spending.told = true

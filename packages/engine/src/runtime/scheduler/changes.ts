@@ -2,8 +2,8 @@ import { rowOf } from '../../core/reconcile/reconcile.ts'
 import { newSession, valueKey } from '../../core/session/session.ts'
 import type { SessionTx } from '../../core/session/tx.ts'
 import { addTotals, noTotals, USER_FIELDS } from '../../core/spending/days.ts'
+import { spendingDay } from '../../core/spending/today.ts'
 import type { Changes } from '../../ports/store.ts'
-import { dayIn } from '../../text/schedule/index.ts'
 import { NO_PARTS, type Parts, writeDocument } from '../documents.ts'
 import { addListings, type Listed } from './listings.ts'
 
@@ -75,7 +75,7 @@ export function addChanges(changes: Changes, loaded: LoadedSession): void {
   }
   const { turns, tokens, cost, savedTokens, savedCost } = tx.usage
   if (turns + tokens + cost + savedTokens + savedCost === 0) return
-  const total = changes.usage[0] ?? { day: dayIn(tx.now, tx.config.timezone), ...noTotals() }
+  const total = changes.usage[0] ?? { day: spendingDay(tx.now, tx.config), ...noTotals() }
   addTotals(total, tx.usage)
   changes.usage[0] = total
   for (const share of tx.userUsage) {

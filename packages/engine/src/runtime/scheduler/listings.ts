@@ -1,27 +1,35 @@
 import { needsListener } from '../../core/hooks/hook.ts'
 import { haltOf, isActive, isTicking, searchText } from '../../core/loops/loop.ts'
 import type { Loop } from '../../core/loops/types.ts'
+import { ATTENTION_LISTS, isOnList } from '../../core/reconcile/attention.ts'
 import { lastUsedAt } from '../../core/reconcile/erase.ts'
 import { loopOf, requestsOf } from '../../core/session/session.ts'
 import type { SessionTx } from '../../core/session/tx.ts'
 import type { Session } from '../../core/session/types.ts'
-import type { Changes, LoopRow, LoopState } from '../../ports/store.ts'
+import type { Changes, ListName, LoopRow, LoopState } from '../../ports/store.ts'
 
 /** All of a session that its lists depend on. A tick changes none of it, and so writes no list. */
 export interface Listed {
   attendedAt: number
-  hasApprovals: boolean
-  hasListeners: boolean
+  lists: ListName[]
   loops: { id: string; name: string; prompt: string; state: LoopState }[]
   /** The loop whose turn runs: that is counted also if the loop ends meanwhile. */
   tickingId: string | undefined
 }
 
+const LISTS: ListName[] = ['loops', 'approvals', 'listeners', ...ATTENTION_LISTS]
+
+function belongsOn(session: Session, list: ListName): boolean {
+  if (list === 'loops') return session.loops.length > 0
+  if (list === 'approvals') return requestsOf(session).length > 0
+  if (list === 'listeners') return session.loops.some(needsListener)
+  return isOnList(session, list)
+}
+
 export function listedAs(session: Session): Listed {
   return {
     attendedAt: session.attendedAt,
-    hasApprovals: requestsOf(session).length > 0,
-    hasListeners: session.loops.some(needsListener),
+    lists: LISTS.filter((list) => belongsOn(session, list)),
     loops: session.loops.map((loop) => {
       const { id, name, prompt } = loop
       return { id, name, prompt, state: stateOf(session, loop) }
@@ -43,16 +51,13 @@ type Outcome = Pick<SessionTx, 'id' | 'now' | 'session' | 'journal' | 'ended'>
 export function addListings(changes: Changes, tx: Outcome, before: Listed | undefined): void {
   const { session } = tx
   const hasLoops = session.loops.length > 0
-  const hasApprovals = requestsOf(session).length > 0
   const rows = changedLoops(tx, before)
   changes.loops.push(...rows)
-  if (!before || hasLoops !== before.loops.length > 0)
-    changes.listings.push({ list: 'loops', sessionId: tx.id, search: hasLoops ? '' : null })
-  if (hasApprovals !== before?.hasApprovals)
-    changes.listings.push({ list: 'approvals', sessionId: tx.id, search: hasApprovals ? '' : null })
-  const hasListeners = session.loops.some(needsListener)
-  if (hasListeners !== (before?.hasListeners ?? false))
-    changes.listings.push({ list: 'listeners', sessionId: tx.id, search: hasListeners ? '' : null })
+  for (const list of LISTS) {
+    const belongs = belongsOn(session, list)
+    if (belongs !== before?.lists.includes(list))
+      changes.listings.push({ list, sessionId: tx.id, search: belongs ? '' : null })
+  }
 
   const hasNews = tx.journal.length > 0 && (!hasLoops || session.attendedAt === tx.now)
   const isUsed = before && (hasNews || rows.length > 0 || session.attendedAt !== before.attendedAt)

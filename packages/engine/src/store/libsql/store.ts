@@ -97,11 +97,17 @@ class LibsqlStore implements Store {
   }
 
   async listLoops(query: LoopQuery): ReturnType<Store['listLoops']> {
-    const rows = await this.#rows<[string, string, string, string | null]>(
-      sql`sessionId, id, name, data`,
+    const rows = await this.#rows<[string, string, string, string | null, number | null]>(
+      sql`sessionId, id, name, data, endedAt`,
       queries.loops(query),
     )
-    return rows.map(([sessionId, id, name, data]) => ({ sessionId, id, name, data }))
+    return rows.map(([sessionId, id, name, data, endedAt]) => ({
+      sessionId,
+      id,
+      name,
+      data,
+      endedAt,
+    }))
   }
 
   countLoops(filter: LoopFilter): ReturnType<Store['countLoops']> {
