@@ -84,7 +84,7 @@ inChromium('signing in, the connection and the theme', () => {
     const second = await startGateway({ home, env })
     await untilLive(page)
     await textOf(page.getByRole('banner')).not.toContain('Connection lost')
-    const stream = requests.findLast((request) => request.url().endsWith('/api/events'))
+    const stream = requests.findLast((request) => request.url().includes('/api/events'))
     expect(stream?.headers()['last-event-id']).toBe(String(lastId))
     await button(page, 'Send').click()
     await textOf(page.getByRole('log')).toContain('Loop started')
@@ -121,7 +121,7 @@ inChromium('signing in, the connection and the theme', () => {
         Object.defineProperty(document, 'hidden', { value, configurable: true })
         document.dispatchEvent(new Event('visibilitychange'))
       }, value)
-    const hungUp = page.waitForEvent('requestfailed', (sent) => sent.url().endsWith('/api/events'))
+    const hungUp = page.waitForEvent('requestfailed', (sent) => sent.url().includes('/api/events'))
     await setHidden(true)
     await hungUp
     await gateway.say('s', '/loop 1h made meanwhile')

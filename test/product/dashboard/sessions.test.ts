@@ -40,7 +40,7 @@ inChromium('sessions, chains and approvals', () => {
     ]) {
       await box.fill(command)
       await box.press('Enter')
-      await eventually(() => box.inputValue()).toBe('')
+      await textOf(page.getByRole('log')).toContain(command)
     }
     await textOf(messages.filter({ hasText: 'Tick report.' })).toMatch(/^Agent\s+Loop “ci”/)
 

@@ -13,10 +13,20 @@ export type Connection = 'connecting' | 'live' | 'lost'
 /** Without an event, anything may have changed. */
 type Listener = (event?: EngineEvent) => void
 
+/** With a `uid`, it was found out later, and a session of that id may have begun anew. */
+type ErasureListener = (sessionId: string, uid?: string) => void
+
+function listen<T>(listeners: Set<T>, listener: T): () => void {
+  listeners.add(listener)
+  return () => void listeners.delete(listener)
+}
+
 /** Follows the event stream and tells the views what changed. */
 export class Feed {
   readonly #api: Api
   readonly #listeners = new Set<Listener>()
+  readonly #erasureListeners = new Set<ErasureListener>()
+  readonly #openListeners = new Set<() => void>()
   #last?: { id?: string; at: number }
 
   constructor(api: Api) {
@@ -24,8 +34,21 @@ export class Feed {
   }
 
   subscribe(listener: Listener): () => void {
-    this.#listeners.add(listener)
-    return () => void this.#listeners.delete(listener)
+    return listen(this.#listeners, listener)
+  }
+
+  onErased(listener: ErasureListener): () => void {
+    return listen(this.#erasureListeners, listener)
+  }
+
+  /** At each new connection. An erasure in the time before it was missed. */
+  onOpen(listener: () => void): () => void {
+    return listen(this.#openListeners, listener)
+  }
+
+  reportErased(sessionId: string, uid?: string): void {
+    for (const listener of this.#erasureListeners) listener(sessionId, uid)
+    this.refreshAll()
   }
 
   refreshAll(): void {
@@ -38,6 +61,7 @@ export class Feed {
     const onOpen = (): void => {
       retryMs = RETRY_MS.first
       onChange('live')
+      for (const listener of this.#openListeners) listener()
       this.refreshAll()
     }
     while (!signal.aborted) {
@@ -58,8 +82,9 @@ export class Feed {
     let watchdog = setTimeout(hangUp, SILENCE_MS)
     const parser = createParser({
       onEvent: ({ id, data }) => {
+        const event: EngineEvent | { type: 'erased'; sessionId: string } = JSON.parse(data)
+        if (event.type === 'erased') return this.reportErased(event.sessionId)
         this.#last = { id, at: Date.now() }
-        const event: EngineEvent = JSON.parse(data)
         for (const listener of this.#listeners) listener(event)
       },
     })
@@ -67,7 +92,10 @@ export class Feed {
       const isRecent = Date.now() - (this.#last?.at ?? 0) < RESUME_WITHIN_MS
       const header = { 'last-event-id': isRecent ? this.#last?.id : undefined }
       const init = { signal: line.signal }
-      const { body } = await this.#api.events.$get({ query: {}, header }, { init })
+      const { body } = await this.#api.events.$get(
+        { query: { erasures: 'true' }, header },
+        { init },
+      )
       onOpen()
       const write = (text: string): void => {
         clearTimeout(watchdog)

@@ -5,7 +5,8 @@ import { Button } from '../ui/button.tsx'
 import { Problem } from '../ui/panel.tsx'
 import { useActivity } from './activity.ts'
 import { useChannel } from './channels.tsx'
-import { useMessageDraft } from './use-message-draft.ts'
+import { UnsentList } from './unsent-list.tsx'
+import { useOutbox } from './use-outbox.ts'
 
 interface Props {
   sessionId: string
@@ -16,21 +17,28 @@ interface Props {
 
 export function Composer({ sessionId, newestId, onSent }: Props): VNode {
   const { feed } = useGateway()
-  const draft = useMessageDraft(sessionId)
+  const outbox = useOutbox(sessionId)
+  const draft = outbox.state
   const activity = useActivity(sessionId)
   const channel = useChannel(sessionId)
   const picker = useRef<HTMLInputElement>(null)
-  const canSend = (draft.text.trim() !== '' || draft.files.length > 0) && !draft.isSending
+  const canSend = outbox.hasMessage || (outbox.first !== undefined && !draft.isSending)
 
   function attach(files: FileList | null | undefined): void {
-    if (files?.length && !draft.isSending) draft.attach([...draft.files, ...Array.from(files)])
+    if (files?.length) outbox.change({ files: [...draft.files, ...Array.from(files)] })
   }
 
-  async function send(event: Event): Promise<void> {
+  function flush(): void {
+    outbox.flush(() => {
+      onSent()
+      feed.refreshAll()
+    })
+  }
+
+  function send(event: Event): void {
     event.preventDefault()
-    if (!canSend || !(await draft.send(newestId))) return
-    onSent()
-    feed.refreshAll()
+    if (outbox.hasMessage) outbox.queue(newestId)
+    if (outbox.first) flush()
   }
 
   function sendOnEnter(event: KeyboardEvent): void {
@@ -49,12 +57,15 @@ export function Composer({ sessionId, newestId, onSent }: Props): VNode {
           {draft.notice}
         </p>
       )}
+      <UnsentList outbox={outbox} onResend={flush} />
       {draft.files.length > 0 && (
         <p class="files">
           {draft.files.map((file) => (
             <Button
               key={file}
-              onClick={() => draft.attach(draft.files.filter((other) => other !== file))}
+              onClick={() =>
+                outbox.change({ files: draft.files.filter((other) => other !== file) })
+              }
             >
               {`Remove ${file.name}`}
             </Button>
@@ -64,10 +75,10 @@ export function Composer({ sessionId, newestId, onSent }: Props): VNode {
       <div>
         <textarea
           aria-label="Message"
-          placeholder="Write a message or a /command"
+          placeholder="Message or /command"
           rows={1}
           value={draft.text}
-          onInput={(event) => draft.type(event.currentTarget.value)}
+          onInput={(event) => outbox.change({ text: event.currentTarget.value })}
           onKeyDown={sendOnEnter}
           onPaste={({ clipboardData }) =>
             !clipboardData?.getData('text') && attach(clipboardData?.files)

@@ -2,6 +2,8 @@ import type { Message } from '@loopgate/middleware/responses'
 import type { VNode } from 'preact'
 import { useEffect, useMemo, useState } from 'preact/hooks'
 import { links } from '../shell/routes.ts'
+import { Button } from '../ui/button.tsx'
+import { CopyButton } from '../ui/copy-button.tsx'
 import { Icon } from '../ui/icon.tsx'
 import { Time } from '../ui/time.tsx'
 import { Files } from './files.tsx'
@@ -31,7 +33,8 @@ interface Props {
 
 /** The origin is the stored one: a tag typed into the text marks nothing. */
 export function Entry({ message, sessionId, markdown }: Props): VNode {
-  const { id, role, origin, loop = 'default', loopId, text, at } = message
+  const { id, role, origin, loop = 'default', loopId, text, at, author } = message
+  const [isSource, setSource] = useState(false)
   const formatted = useMemo(
     () => (role === 'assistant' ? markdown?.renderMarkdown(text) : undefined),
     [markdown, role, text],
@@ -39,7 +42,11 @@ export function Entry({ message, sessionId, markdown }: Props): VNode {
   return (
     <article class={`message ${role}`} data-id={id}>
       <header>
-        <strong>{SPEAKERS[role]}</strong>
+        <strong>
+          <bdi>{author?.name ?? SPEAKERS[role]}</bdi>
+        </strong>
+        {/* Anyone can take any name. */}
+        {author && <span class="muted">user {author.id}</span>}
         {origin === 'loop' && (
           <a class="origin good" href={links.loop({ sessionId, name: loop, id: loopId })}>
             <Icon name="loop" />
@@ -53,9 +60,18 @@ export function Entry({ message, sessionId, markdown }: Props): VNode {
           </span>
         )}
         <Time at={at} />
+        {formatted && (
+          <Button
+            look="quiet"
+            icon={isSource ? 'chat' : 'source'}
+            label={isSource ? 'Show formatted' : 'Show source'}
+            onClick={() => setSource(!isSource)}
+          />
+        )}
+        {isSource && <CopyButton label="Copy" text={text} />}
       </header>
-      <div class={formatted ? 'prose markdown' : 'prose'} dir="auto">
-        {formatted ?? text}
+      <div class={isSource ? 'prose source' : formatted ? 'prose markdown' : 'prose'} dir="auto">
+        {isSource ? text : (formatted ?? text)}
       </div>
       {message.files && <Files files={message.files} sessionId={sessionId} />}
     </article>

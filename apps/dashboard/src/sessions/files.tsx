@@ -5,24 +5,32 @@ import { messageOf } from '../gateway/api.ts'
 import { useGateway } from '../gateway/context.ts'
 import { Button } from '../ui/button.tsx'
 import { Problem } from '../ui/panel.tsx'
+import { ImagePreview } from './image-preview.tsx'
 
 type FileRef = NonNullable<Message['files']>[number]
 
 const SAVING_MS = 60_000
+
+/** The gateway reads the type from the bytes. SVG is left out: it is a document. */
+const PREVIEWED = /^image\/(png|jpeg|gif|webp)$/
 
 /** A message's files. They are saved, and never opened in this page. */
 export function Files({ files, sessionId }: { files: FileRef[]; sessionId: string }): VNode {
   const { api } = useGateway()
   const [problem, setProblem] = useState<string | undefined>(undefined)
 
-  async function save({ id: fileId, name }: FileRef): Promise<void> {
+  async function load({ id: fileId }: FileRef): Promise<Blob> {
     const response = await api.sessions[':sessionId'].files[':fileId'].$get({
       param: { sessionId, fileId },
     })
+    return response.blob()
+  }
+
+  async function save(file: FileRef): Promise<void> {
     const href = URL.createObjectURL(
-      new Blob([await response.blob()], { type: 'application/octet-stream' }),
+      new Blob([await load(file)], { type: 'application/octet-stream' }),
     )
-    Object.assign(document.createElement('a'), { href, download: name }).click()
+    Object.assign(document.createElement('a'), { href, download: file.name }).click()
     setTimeout(() => URL.revokeObjectURL(href), SAVING_MS)
     setProblem(undefined)
   }
@@ -30,12 +38,14 @@ export function Files({ files, sessionId }: { files: FileRef[]; sessionId: strin
   return (
     <div class="files">
       {files.map((file) => (
-        <Button
-          key={file.id}
-          onClick={() => save(file).catch((error) => setProblem(messageOf(error)))}
-        >
-          {`Save ${file.name} (${Math.ceil(file.size / 1000)} kB)`}
-        </Button>
+        <div key={file.id} class="file">
+          {PREVIEWED.test(file.mediaType) && (
+            <ImagePreview name={file.name} load={() => load(file)} />
+          )}
+          <Button onClick={() => save(file).catch((error) => setProblem(messageOf(error)))}>
+            {`Save ${file.name} (${Math.ceil(file.size / 1000)} kB)`}
+          </Button>
+        </div>
       ))}
       <Problem text={problem} />
     </div>

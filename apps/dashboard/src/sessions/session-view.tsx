@@ -13,12 +13,16 @@ import { useLoops } from '../loops/use-loops.ts'
 import { links } from '../shell/routes.ts'
 import { Badge } from '../ui/badge.tsx'
 import { Button } from '../ui/button.tsx'
+import { onDemand } from '../ui/on-demand.tsx'
 import { Pager, usePaging } from '../ui/pager.tsx'
 import { Heading, Panel, Progress } from '../ui/panel.tsx'
 import { Time } from '../ui/time.tsx'
 import { useChannel } from './channels.tsx'
 import { EraseButton } from './erase-button.tsx'
+import { useErasureCount } from './erasures.ts'
 import { Transcript } from './transcript.tsx'
+
+const ChatState = onDemand(async () => (await import('./chat-state.tsx')).ChatState)
 
 interface Props {
   sessionId: string
@@ -26,6 +30,7 @@ interface Props {
 
 export function SessionView({ sessionId }: Props): VNode {
   const channel = useChannel(sessionId)
+  const erasures = useErasureCount(sessionId)
   return (
     <div class="session">
       <div class="first-screen">
@@ -36,12 +41,13 @@ export function SessionView({ sessionId }: Props): VNode {
         <div class="conversation">
           <ModelNote />
           <Approvals sessionId={sessionId} />
-          <Transcript sessionId={sessionId} />
+          <Transcript key={erasures} sessionId={sessionId} />
         </div>
       </div>
-      <aside>
+      <aside key={erasures}>
         <Loops sessionId={sessionId} />
         <Chains sessionId={sessionId} />
+        <ChatState sessionId={sessionId} />
       </aside>
     </div>
   )

@@ -13,6 +13,8 @@ export function Transcript({ sessionId }: { sessionId: string }): VNode {
   const markdown = useMarkdown(messages)
 
   function showNewest(): void {
+    // A message may be answered after the reader has left for another view.
+    if (!log.current) return
     goToEnd()
     dropOlder()
   }

@@ -7,6 +7,7 @@ import { GatewayContext } from '../gateway/context.ts'
 import { type Connection, Feed } from '../gateway/feed.ts'
 import { LoopPage } from '../loops/loop-page.tsx'
 import { Channels } from '../sessions/channels.tsx'
+import { useDraftErasure } from '../sessions/erasures.ts'
 import { SessionView } from '../sessions/session-view.tsx'
 import { SessionsView } from '../sessions/sessions-view.tsx'
 import { Button } from '../ui/button.tsx'
@@ -37,6 +38,7 @@ export function Shell({ token, onRefused, onSignOut }: Props): VNode {
     const api = connect(token, onRefused)
     return { api, feed: new Feed(api) }
   }, [token])
+  useDraftErasure(gateway)
   const connection = useConnection(gateway.feed)
   const route = useRoute()
   const place = JSON.stringify(route)

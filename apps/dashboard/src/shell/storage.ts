@@ -19,10 +19,16 @@ export function store(name: Stored, value: string | undefined): void {
   } catch {}
 }
 
-export function dropDrafts(): void {
+export function draftNames(): string[] {
   try {
-    for (const name of Object.keys(localStorage)) {
-      if (name.startsWith(DRAFT)) localStorage.removeItem(name)
-    }
-  } catch {}
+    return Object.keys(localStorage)
+      .filter((name) => name.startsWith(DRAFT))
+      .map((name) => name.slice(DRAFT.length))
+  } catch {
+    return []
+  }
+}
+
+export function dropDrafts(): void {
+  for (const name of draftNames()) store(`${DRAFT}${name}`, undefined)
 }

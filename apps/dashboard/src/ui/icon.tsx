@@ -14,6 +14,7 @@ const PATHS = {
   signOut: 'M6.5 2.5H3v11h3.5M10.5 5l3 3-3 3M13.5 8h-7',
   loop: 'M13.4 9A5.5 5.5 0 1 1 12.6 5M13 2v3.3H9.7',
   chain: 'M3 4l4 4-4 4M9 4l4 4-4 4',
+  source: 'M5.5 4 1.5 8l4 4M10.5 4l4 4-4 4',
   erase: 'M2.5 4.5h11M6 4.5v-2h4v2M4 4.5l.7 9h6.6l.7-9',
   chat: 'M2.5 3h11v8H7l-3 2.5V11H2.5z',
 }
