@@ -3,23 +3,29 @@ import type { VNode } from 'preact'
 import { Approvals } from '../approvals/approvals.tsx'
 import { Grants } from '../approvals/grants.tsx'
 import { type Api, ApiError, json } from '../gateway/api.ts'
+import { now } from '../gateway/clock.ts'
 import { useLive } from '../gateway/use-live.ts'
 import { SessionLink } from '../sessions/session-link.tsx'
 import { Badge, outcomeOf } from '../ui/badge.tsx'
 import { Cost, costOf } from '../ui/cost.tsx'
-import { duration, sentence, whole } from '../ui/format.ts'
+import { duration, whole } from '../ui/format.ts'
 import { Pager, usePaging } from '../ui/pager.tsx'
 import { Empty, Fact, Heading, Missing, Panel, Progress } from '../ui/panel.tsx'
 import { Time } from '../ui/time.tsx'
 import { Controls } from './controls.tsx'
 import { EditLoopButton } from './edit-loop.tsx'
+import { Hook } from './hook.tsx'
+import { TickEvents } from './hook-events.tsx'
+import { Settings } from './settings.tsx'
 import { ModelNote } from './setup.tsx'
-import { hasEnded, NextTick, nextStartsOf, State, Strip, scheduleOf } from './standing.tsx'
+import { hasEnded, isAlarm, NextTick, nextStartsOf, State, Strip, scheduleOf } from './standing.tsx'
 import { savingOf, Watch } from './watch.tsx'
 
 const PAGE_SIZE = 25
 /** A start that is later than this is worth a mention. */
 const LATE_MS = 1000
+/** What comes to a hook is not in the event stream, where a flood would crowd out all else. */
+const HOOK_REFRESH_MS = 2000
 
 /** `item` is a loop's id, or a name, which means the latest loop to have it. */
 export function LoopPage({ sessionId, item }: { sessionId: string; item: string }): VNode {
@@ -31,7 +37,7 @@ export function LoopPage({ sessionId, item }: { sessionId: string; item: string 
         (await findLoop(api, sessionId, { name: item })),
     }),
     isChangedBy: (event) => event.sessionId === sessionId,
-    changesAt: ({ loop }) => nextStartsOf(loop ? [loop] : []),
+    changesAt: ({ loop }) => (loop ? changesOf(loop) : []),
   })
   if (!found.data) return <Progress of={found} />
   const { loop } = found.data
@@ -47,9 +53,6 @@ export function LoopPage({ sessionId, item }: { sessionId: string; item: string 
       <SessionLink sessionId={loop.sessionId} />
       <span>{scheduleOf(loop)}</span>
       {loop.cron && <code>cron {loop.cron}</code>}
-      {loop.quiet && !loop.watch && <span>only news</span>}
-      {loop.model && <span>{loop.model}</span>}
-      {loop.fresh && <span>without the conversation</span>}
     </p>
   )
   return (
@@ -63,6 +66,8 @@ export function LoopPage({ sessionId, item }: { sessionId: string; item: string 
       {!hasEnded(loop) && <Approvals sessionId={sessionId} />}
       <Summary loop={loop} />
       <Watch loop={loop} />
+      <Hook key={`hook ${loop.id}`} loop={loop} />
+      <Settings loop={loop} />
       {loop.note && (
         <Panel title="The model’s note">
           <p class="note prose" dir="auto">
@@ -76,7 +81,17 @@ export function LoopPage({ sessionId, item }: { sessionId: string; item: string 
   )
 }
 
+function changesOf(loop: LoopView): number[] {
+  return [...nextStartsOf([loop]), ...(loop.hook?.url ? [now() + HOOK_REFRESH_MS] : [])]
+}
+
+function nextTitleOf(loop: LoopView): string {
+  if (isAlarm(loop)) return 'Next alarm'
+  return loop.say ? 'Next reminder' : loop.watch ? 'Next check' : 'Next tick'
+}
+
 function Summary({ loop }: { loop: LoopView }): VNode {
+  const isFree = loop.say && loop.tokens === 0
   return (
     <section class="card" aria-label="Summary">
       <p class="prompt prose" dir="auto">
@@ -86,15 +101,19 @@ function Summary({ loop }: { loop: LoopView }): VNode {
         <Fact title="State">
           <State loop={loop} />
         </Fact>
-        <Fact title="Next tick">
-          <NextTick loop={loop} />
-        </Fact>
+        {!loop.reason && (
+          <Fact title={nextTitleOf(loop)}>
+            <NextTick loop={loop} />
+          </Fact>
+        )}
         <Fact title="Ticks">{whole(loop.ticks)}</Fact>
-        <Fact title="Tokens">
-          {whole(loop.tokens)}
-          {loop.tokensEstimated && ', estimated'}
-        </Fact>
-        {loop.cost !== null && <Fact title="Cost">{costOf(loop)}</Fact>}
+        {!isFree && (
+          <Fact title="Tokens">
+            {whole(loop.tokens)}
+            {loop.tokensEstimated && ', estimated'}
+          </Fact>
+        )}
+        {!isFree && loop.cost !== null && <Fact title="Cost">{costOf(loop)}</Fact>}
         <Fact title="Started">
           <Time at={loop.createdAt} />
         </Fact>
@@ -107,7 +126,6 @@ function Summary({ loop }: { loop: LoopView }): VNode {
           <Strip loop={loop} />
         </Fact>
         {!loop.watch && loop.savedTicks > 0 && <Fact title="Saved">{savingOf(loop)}</Fact>}
-        <Fact title="Limit">{sentence(loop.limit)}</Fact>
       </dl>
     </section>
   )
@@ -168,8 +186,8 @@ function Tick({ run }: { run: Run }): VNode {
       <td class="outcome">
         <Badge {...outcomeOf(run.outcome)} />
       </td>
-      <td class="summary prose" title={run.rule && `Read by the rule ${run.rule}`}>
-        {run.summary}
+      <td class="summary">
+        <TickSummary run={run} />
       </td>
       <td class="number took">{duration(run.durationMs)}</td>
       <td class="number cost">
@@ -180,6 +198,32 @@ function Tick({ run }: { run: Run }): VNode {
         <Cost of={run} />
       </td>
     </tr>
+  )
+}
+
+function TickSummary({ run }: { run: Run }): VNode {
+  const { outcome, summary, rule, alarm, unreadable, change } = run
+  // The summary of such a tick only names its first source.
+  const isRepeated = outcome === 'unreadable' && unreadable
+  return (
+    <>
+      <p class="prose" title={rule && `Read by the rule ${rule}`}>
+        {!isRepeated && summary}
+      </p>
+      {alarm && <p class="bad toned">{alarm}</p>}
+      {unreadable?.map(({ name, failure }, index) => (
+        <p key={index} class="bad toned prose">
+          Could not read {name}: {failure}
+        </p>
+      ))}
+      {change && (
+        <details>
+          <summary>The change</summary>
+          <pre class="excerpt prose">{change}</pre>
+        </details>
+      )}
+      <TickEvents run={run} />
+    </>
   )
 }
 

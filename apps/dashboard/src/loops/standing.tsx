@@ -1,7 +1,7 @@
 import type { LoopView } from '@loopgate/middleware/responses'
-import type { VNode } from 'preact'
+import { Fragment, type VNode } from 'preact'
 import { Badge, outcomeOf, type Standing } from '../ui/badge.tsx'
-import { sentence } from '../ui/format.ts'
+import { count, sentence } from '../ui/format.ts'
 import { Countdown } from '../ui/time.tsx'
 
 const STRIP_LENGTH = 12
@@ -29,31 +29,80 @@ export function nextStartsOf(loops: LoopView[]): number[] {
   )
 }
 
-export function scheduleOf({ say, watch, schedule }: LoopView): string {
-  return `${say ? 'reminder, ' : watch ? 'watch, ' : ''}${schedule}`
+/** Its slots are deadlines: it ticks only if no event came. */
+export function isAlarm({ options }: LoopView): boolean {
+  return options?.expect === true
+}
+
+/** Its hook adds ticks to those of a schedule. */
+function alsoTicksOnEvents(loop: LoopView): boolean {
+  return Boolean(loop.hook && (loop.interval ?? loop.cron)) && !isAlarm(loop)
+}
+
+export function scheduleOf(loop: LoopView): string {
+  const { say, watch, schedule } = loop
+  if (isAlarm(loop)) return `expects an event ${schedule}`
+  const kind = say ? 'reminder, ' : watch ? 'watch, ' : ''
+  return `${kind}${schedule}${alsoTicksOnEvents(loop) ? ', and when an event comes' : ''}`
+}
+
+/** What goes wrong outside the loop, which may itself run well. */
+function troublesOf(loop: LoopView): Standing[] {
+  const { watch, hook } = loop
+  const troubles: Standing[] = []
+  if (hasEnded(loop)) return troubles
+  if (watch?.sources.some(({ failure }) => failure)) troubles.push(outcomeOf('unreadable'))
+  else if (watch?.sources.some(({ warning }) => warning))
+    troubles.push({ label: 'Unreliable source', tone: 'warn' })
+  if (hook?.alarmed) troubles.push({ label: 'Alarm raised', tone: 'bad' })
+  if (hook?.ntfyFailure) troubles.push({ label: 'ntfy unreadable', tone: 'bad' })
+  return troubles
+}
+
+function stateOf(loop: LoopView): Standing {
+  const isListening = loop.state === 'scheduled' && loop.hook && !loop.hook.waiting
+  return isListening ? { label: 'Listening', tone: 'good' } : STATES[loop.state]
 }
 
 export function State({ loop }: { loop: LoopView }): VNode {
   // The engine's words for this one give chat commands, and here there are buttons.
   const why = isAwaitingApproval(loop) ? 'waits for your approval' : (loop.detail ?? loop.reason)
   const delay = loop.queuedRun?.delay
-  const unsaving = loop.watch?.savesNothing
+  const unsaving = !hasEnded(loop) && loop.watch?.savesNothing
+  const waiting = !loop.ticking && loop.hook?.waiting
   return (
     <>
-      <Badge {...STATES[loop.state]} />{' '}
+      <Badge {...stateOf(loop)} />{' '}
       {loop.ticking && loop.state === 'paused' && <Badge label="Tick running" tone="busy" />}
-      {loop.watch?.sources.some(({ failure }) => failure) && <Badge {...outcomeOf('unreadable')} />}
+      {troublesOf(loop).map((trouble) => (
+        <Fragment key={trouble.label}>
+          {' '}
+          <Badge {...trouble} />
+        </Fragment>
+      ))}
       {why && <p class="reason">{sentence(why)}</p>}
       {delay && delay !== why && <p class="reason">A tick is queued, but {delay}</p>}
+      {waiting ? <p class="reason">{count(waiting, 'event')} waiting</p> : null}
       {unsaving && <p class="reason">Saves nothing: {unsaving}</p>}
     </>
   )
 }
 
-export function NextTick({ loop: { nextRunAt, reason, hook } }: { loop: LoopView }): VNode {
-  if (nextRunAt) return <Countdown to={nextRunAt} />
-  if (hook && !reason) return <span class="muted">On an event</span>
-  return reason ? <span class="muted none">–</span> : <span class="muted">None before it ends</span>
+export function NextTick({ loop }: { loop: LoopView }): VNode {
+  const { nextRunAt, reason, hook, queuedRun } = loop
+  if (reason) return <span class="muted none">–</span>
+  if (!nextRunAt) {
+    return (
+      <span class="muted">{hook && !isAlarm(loop) ? 'On an event' : 'None before it ends'}</span>
+    )
+  }
+  return (
+    <>
+      <Countdown to={nextRunAt} />
+      {isAlarm(loop) && !queuedRun && <p class="hint">if no event comes</p>}
+      {alsoTicksOnEvents(loop) && !hook?.waiting && <p class="hint">or on an event</p>}
+    </>
+  )
 }
 
 /** Outcomes differ in height as well as in colour. The newest is on the right. */

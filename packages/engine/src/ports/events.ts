@@ -49,6 +49,8 @@ export interface Run {
   events?: number
   /** The first 20 of them at most. */
   eventExcerpts?: EventExcerpt[]
+  /** With `--expect`: the alarm that the tick raised, in words. */
+  alarm?: string
   /** The start of the change that a watch found. */
   change?: string
   /** The first five sources that a watch could not read. */

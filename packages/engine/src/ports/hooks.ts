@@ -51,7 +51,8 @@ export interface EventRequest extends Pick<IncomingEvent, 'body' | 'contentType'
 
 /** An event that passed its loop's `--if`, as `--only` leaves it. */
 export interface EventText {
-  text: string
+  /** Absent if `--if` dropped it for being broken JSON, which the chat must hear of. */
+  text?: string
   short?: string
 }
 

@@ -141,6 +141,7 @@ export const runSchema = z
     lateMs: z.number().optional(),
     events: z.int().optional().describe('How many events the tick was given'),
     eventExcerpts: z.array(eventExcerptSchema).optional().describe('The first 20 of them at most'),
+    alarm: z.string().optional().describe('With `expect`: the alarm that the tick raised'),
     change: z.string().optional().describe('The start of the change that a watch found'),
     unreadable: z
       .array(z.object({ name: z.string(), failure: z.string() }))

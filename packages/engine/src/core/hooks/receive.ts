@@ -26,6 +26,7 @@ export function receiveEvent(tx: SessionTx, loopId: string, arrival: Arrival): E
   hook.received += 1
   if (isDropped) {
     hook.dropped += 1
+    if (arrival.isBroken) tellRefusal(tx, loopId, 'broken_json')
     return 'filtered'
   }
   if (hook.told) forgetOldRefusals(hook, tx.now)
@@ -49,6 +50,8 @@ const REFUSALS: Record<Exclude<HookProblem, 'ntfy'>, (loop: Loop) => string> = {
     `has ${count(limits.waitingEvents, 'waiting event')}, so it refuses more until a tick has taken them. Check the sender, or see /loop status ${name}`,
   too_large: () =>
     `refused an event of over ${limits.eventMegabytes} MB. Have the sender post less.`,
+  broken_json: () =>
+    'dropped an event that is not valid JSON, so --if could not read it. Check the sender for a trailing comma, a comment or a missing quote.',
   no_secret: ({ secret }) =>
     `refuses all events, because the variable ${secret} is no longer set. Set it and restart.`,
 }

@@ -28,7 +28,7 @@ export interface HookState {
   topic?: { url: string; since: number; failure?: string }
 }
 
-export type HookProblem = 'queue_full' | 'too_large' | 'no_secret' | 'ntfy'
+export type HookProblem = 'queue_full' | 'too_large' | 'no_secret' | 'broken_json' | 'ntfy'
 
 /** Stored under the digest of a hook's id: all that a delivery needs before its session is locked. */
 export interface HookRecord {
@@ -47,6 +47,8 @@ export interface Arrival {
   name?: string
   text?: string
   short?: string
+  /** It was dropped because its JSON cannot be read. */
+  isBroken?: boolean
   /** Its time on the ntfy topic that it came from. */
   topicTime?: number
 }

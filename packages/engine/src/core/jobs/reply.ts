@@ -10,7 +10,7 @@ import { waitingIn } from '../hooks/queue.ts'
 import { liveOrEndedLoop, tickTopic } from '../loops/loop.ts'
 import { sendReport } from '../loops/reminders.ts'
 import { closingLine } from '../loops/restart.ts'
-import { lateness } from '../loops/trigger.ts'
+import { alarmOf, lateness } from '../loops/trigger.ts'
 import type { Loop } from '../loops/types.ts'
 import { forward } from '../outbox/forwards.ts'
 import { addressOf, enqueueMessage, fileMessage, notifyOfJob } from '../outbox/outbox.ts'
@@ -129,6 +129,7 @@ export function recordRun(
     model: spent.answeredBy?.model,
     events,
     eventExcerpts: spent.eventExcerpts?.slice(0, events),
+    alarm: job.kind === 'tick' ? alarmOf(job) : undefined,
     tokens: spent.tokens,
     estimated: spent.estimated || undefined,
     cost,

@@ -98,8 +98,9 @@ export class Intake implements Hooks {
         ? undefined
         : sanitize([name, read.short].filter(Boolean).join(': '))
     const keys = event.keys.map((key) => valueKey.delivery(record.loopId, key))
-    const text = read && sanitize(read.text)
-    return this.#count(await this.#store(record, { keys, name, text, short, topicTime }))
+    const text = read?.text && sanitize(read.text)
+    const isBroken = read !== undefined && text === undefined
+    return this.#count(await this.#store(record, { keys, name, text, short, isBroken, topicTime }))
   }
 
   async #read(sessionId: string, request: EventRequest): Promise<EventText | undefined> {

@@ -12,6 +12,8 @@ import { parseCondition } from './conditions.ts'
 import { shortForm } from './short-form.ts'
 
 const NOTHING_FITS = '(it has nothing that --only picks)'
+/** Also after a comment, or in a Markdown fence. */
+const MEANT_AS_JSON = /^\s*(?:[[{]|\/[/*]|```)/
 const FORM = /^(?:multipart\/form-data|application\/x-www-form-urlencoded)/i
 
 /** Undefined if `--if` drops the event. */
@@ -22,8 +24,12 @@ export async function readEvent(request: EventRequest): Promise<EventText | unde
     conditions.length + only.length === 0 && !needsShortForm && !isForm && !body.includes('\n')
   if (isShownAsItCame) return { text: body }
   // `curl -d` calls any body a form.
-  const document = parseJson(body) ?? (isForm ? await parseForm(body, contentType) : undefined)
-  for (const condition of conditions) if (!(await holds(condition, document))) return undefined
+  const json = parseJson(body)
+  const document = json ?? (isForm ? await parseForm(body, contentType) : undefined)
+  for (const condition of conditions) {
+    if (!(await holds(condition, document)))
+      return !json && MEANT_AS_JSON.test(body) ? {} : undefined
+  }
   const shown = only.length === 0 ? (document ?? body) : await picked(document ?? body, only)
   const text = typeof shown === 'string' ? shown : JSON.stringify(shown)
   return { text, short: needsShortForm ? shortForm(shown) : undefined }
@@ -64,7 +70,7 @@ async function holds(condition: string, document: Container | undefined): Promis
   const query = await (await import('../differences/json-path.ts')).compilePath(path)
   for (const node of query.lazyQuery(document)) {
     const found = node.value as Value
-    if (!isContainer(found) && String(found) === value) return !isNegated
+    if (!isContainer(found) && String(found).normalize() === value.normalize()) return !isNegated
   }
   return isNegated
 }
