@@ -20,6 +20,7 @@ export const ERRORS = {
   method_not_allowed: [405, 'A hook takes only POST'],
   conflict: [409, 'What the request would change has changed since it was read'],
   too_long: [413, 'The body, a prompt or a message is over its limit'],
+  key_reused: [422, 'The `Idempotency-Key` was used for another request'],
   too_many_waiting: [429, 'Too many messages or events already wait'],
   internal_error: [500, 'The log has the cause'],
   model_unreachable: [502, 'The model server did not answer, or broke off'],

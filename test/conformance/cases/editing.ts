@@ -26,6 +26,14 @@ export const editing = [
     expect(await edit('news once at 8am')).toMatch(/^Loop edited — once: /)
   }),
 
+  check("new days replace a routine's own, and a new time keeps a date", [], async ({ chat }) => {
+    await chat.start('weekdays 9am --name news read')
+    expect(await chat.command('/loop edit news --days mon-sat')).toContain('cron: 0 9 * * 1-6')
+    await chat.start('2033-01-15 09:00 --name tax file it')
+    const edited = await chat.command('/loop edit tax 10:30')
+    expect(edited).toContain('once: 2033-01-15 10:30')
+  }),
+
   check(
     'an edited one-shot and an edited window survive a crash',
     ['manualClock'],

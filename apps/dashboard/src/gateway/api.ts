@@ -16,9 +16,9 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error)
 }
 
-/** How a call names one loop. */
-export function oneLoop({ sessionId, name }: LoopId) {
-  return { param: { sessionId }, query: { name } }
+/** How a call names one loop: by its id, so that a stale page cannot reach a replacement. */
+export function oneLoop({ sessionId, id }: Pick<LoopView, 'sessionId' | 'id'>) {
+  return { param: { sessionId }, query: { id } }
 }
 
 /** The REST API of the gateway that served this page. */

@@ -22,7 +22,9 @@ function setbackOf(action: Control, { state, detail, queuedRun }: LoopView): str
 
 export function Controls({ loop, isCompact }: { loop: LoopView; isCompact?: boolean }): VNode {
   const { act, isBusy } = useAction()
-  const [isAsking, setAsking] = useState(false)
+  // The loop as it was when Cancel was pressed: the page may follow its name to a replacement.
+  const [asked, setAsked] = useState<LoopView | undefined>(undefined)
+  const close = (): void => setAsked(undefined)
   const control = (action: Control): Promise<void> =>
     act(async (api) => {
       const { loops } = await json(api.loops[':sessionId'][action].$post(oneLoop(loop)))
@@ -36,9 +38,9 @@ export function Controls({ loop, isCompact }: { loop: LoopView; isCompact?: bool
     return <Button {...shared}>{label}</Button>
   }
 
-  function cancel(): void {
-    setAsking(false)
-    act((api) => api.loops[':sessionId'].$delete(oneLoop(loop)), 'Loop canceled.')
+  function cancel(which: LoopView): void {
+    close()
+    act((api) => api.loops[':sessionId'].$delete(oneLoop(which)), 'Loop canceled.')
   }
 
   return (
@@ -47,19 +49,19 @@ export function Controls({ loop, isCompact }: { loop: LoopView; isCompact?: bool
         ? button('resume', 'Resume', () => control('resume'))
         : button('pause', 'Pause', () => control('pause'))}
       {button('run', 'Run now', () => control('run'))}
-      {button('close', 'Cancel', () => setAsking(true))}
-      {isAsking && (
-        <Dialog title="Cancel this loop?" onClose={() => setAsking(false)}>
+      {button('close', 'Cancel', () => setAsked(loop))}
+      {asked && (
+        <Dialog title="Cancel this loop?" onClose={close}>
           <p class="quote">
-            <span class="clamped">{loop.prompt}</span>
+            <span class="clamped">{asked.prompt}</span>
           </p>
           <p class="muted">
-            This ends it for good in the session “<bdi>{loop.sessionId}</bdi>”, and a running tick
+            This ends it for good in the session “<bdi>{asked.sessionId}</bdi>”, and a running tick
             is stopped. To hold it for a while, pause it instead.
           </p>
           <footer>
-            <Button onClick={() => setAsking(false)}>Keep loop</Button>
-            <Button look="danger" onClick={cancel}>
+            <Button onClick={close}>Keep loop</Button>
+            <Button look="danger" onClick={() => cancel(asked)}>
               Cancel loop
             </Button>
           </footer>

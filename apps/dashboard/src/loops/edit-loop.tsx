@@ -1,35 +1,32 @@
-import type { LoopView } from '@loopgate/middleware/responses'
+import type { LoopRequest, LoopView } from '@loopgate/middleware/responses'
 import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
 import { type Api, json, oneLoop } from '../gateway/api.ts'
 import { Button } from '../ui/button.tsx'
-import { changesIn, type Values, valuesOf } from './fields.ts'
 import { LoopForm } from './loop-form.tsx'
 
+/** An edit keeps no draft: changes that were closed unsaved must not come back with a later one. */
 export function EditLoopButton({ loop }: { loop: LoopView }): VNode {
   // Fixed when the form opens, so that what changes elsewhere meanwhile is not sent back.
-  const [values, setValues] = useState<Values | undefined>(undefined)
-
-  async function send(api: Api, form: FormData): Promise<string> {
-    const changes = changesIn(form, values ?? {})
-    if (Object.keys(changes).length === 0) return 'Nothing was changed.'
-    const edited = await json(api.loops[':sessionId'].$patch({ ...oneLoop(loop), json: changes }))
-    return `Loop edited: ${edited.schedule}.`
-  }
-
+  const [opened, setOpened] = useState<LoopView | undefined>(undefined)
   return (
     <>
-      <Button onClick={() => setValues(valuesOf(loop))}>Edit</Button>
-      {values && (
+      <Button onClick={() => setOpened(loop)}>Edit</Button>
+      {opened && (
         <LoopForm
-          sessionId={loop.sessionId}
-          loop={loop}
-          values={values}
+          sessionId={opened.sessionId}
+          loop={opened}
           action={{ label: 'Save changes', look: 'primary' }}
-          send={send}
-          onClose={() => setValues(undefined)}
+          send={(api, changes) => save(api, opened, changes)}
+          onClose={() => setOpened(undefined)}
         />
       )}
     </>
   )
+}
+
+async function save(api: Api, loop: LoopView, changes: Partial<LoopRequest>): Promise<string> {
+  if (Object.keys(changes).length === 0) return 'Nothing was changed.'
+  const edited = await json(api.loops[':sessionId'].$patch({ ...oneLoop(loop), json: changes }))
+  return `Loop edited: ${edited.schedule}.`
 }

@@ -1,28 +1,34 @@
-import type { LoopView } from '@loopgate/middleware/responses'
-import type { ComponentChildren, TargetedSubmitEvent, VNode } from 'preact'
-import { useState } from 'preact/hooks'
+import type { LoopRequest, LoopView } from '@loopgate/middleware/responses'
+import type { ComponentChildren, TargetedEvent, TargetedSubmitEvent, VNode } from 'preact'
+import { useLayoutEffect, useRef, useState } from 'preact/hooks'
 import { type Api, messageOf } from '../gateway/api.ts'
 import { useGateway } from '../gateway/context.ts'
 import { Button, type ButtonProps } from '../ui/button.tsx'
 import { Dialog } from '../ui/dialog.tsx'
 import { useFormDraft } from '../ui/drafts.ts'
-import { Field } from '../ui/field.tsx'
 import { Problem } from '../ui/panel.tsx'
 import { useToast } from '../ui/toasts.tsx'
-import { FIELDS, type FieldName, inFormWords, type Values } from './fields.ts'
+import {
+  changedIn,
+  changesIn,
+  FIELDS,
+  type FieldName,
+  inFormWords,
+  type Values,
+  valuesIn,
+} from './fields.ts'
+import { LoopFields } from './loop-fields.tsx'
 import { ModelNote, useSetup } from './setup.tsx'
-
-const SCHEDULES =
-  '30s, daily 09:00, every Monday and Friday, in 20m, tomorrow 9am, auto, or cron "0 9 * * 1-5"'
 
 interface Props {
   sessionId: string
-  /** The loop that is edited. */
+  /** The loop that is edited, as it was when the form opened. */
   loop?: LoopView
-  values: Values
+  /** The name under which what is typed outlives the dialog. */
+  draft?: string
   action: { label: string; look: ButtonProps['look'] }
-  /** Resolves with what to announce, or with nothing to keep the form open. */
-  send(api: Api, form: FormData): Promise<string | undefined>
+  /** Gets only what was changed. Resolves with what to announce, or with nothing to stay open. */
+  send(api: Api, changes: Partial<LoopRequest>, sessionId: string): Promise<string | undefined>
   onInput?(): void
   onClose(): void
   /** Shown above the buttons. */
@@ -31,21 +37,40 @@ interface Props {
 
 /** The dialog for a new loop and for an edit. */
 export function LoopForm(props: Props): VNode {
-  const { loop, values, action, onClose } = props
+  const { sessionId, loop, action, onClose } = props
   const { api, feed } = useGateway()
   const toast = useToast()
-  const draft = useFormDraft(loop ? `edit-loop.${loop.id}` : `new-loop.${props.sessionId}`)
+  const draft = useFormDraft(props.draft)
   const [{ isBusy, problem }, setState] = useState<{ isBusy?: true; problem?: string }>({})
-  const [chat, setChat] = useState(props.sessionId)
+  const [chat, setChat] = useState(sessionId)
   const chatZone = useSetup(chat || undefined)?.timezone
-  const zone = loop?.timezone ?? chatZone
+  const [values, setValues] = useState<Values>({})
+  const before = useRef<Values>({})
+
+  useLayoutEffect(() => {
+    const shown = draft.ref.current ? valuesIn(draft.ref.current) : {}
+    // From the fields and not the loop, since a browser changes line breaks.
+    if (loop) before.current = shown
+    setValues(shown)
+  }, [])
+
+  function sessionIn(form: HTMLFormElement): string {
+    return loop ? sessionId : String(new FormData(form).get('session')).trim()
+  }
+
+  function noteInput({ currentTarget: form }: TargetedEvent<HTMLFormElement>): void {
+    const current = valuesIn(form)
+    setValues(current)
+    props.onInput?.()
+    if (!loop && takesEvents(current) && !takesEvents(values)) clearSuggestedSchedule(form)
+  }
 
   async function submit(event: TargetedSubmitEvent<HTMLFormElement>): Promise<void> {
     event.preventDefault()
     const form = event.currentTarget
     setState({ isBusy: true })
     try {
-      const done = await props.send(api, new FormData(form))
+      const done = await props.send(api, changesIn(valuesIn(form), before.current), sessionIn(form))
       if (!done) return setState({})
       draft.discard()
       toast({ text: done })
@@ -58,82 +83,27 @@ export function LoopForm(props: Props): VNode {
     }
   }
 
-  function field(name: FieldName, more: Extras = {}): VNode {
-    const value = values[name]
-    const start = typeof value === 'boolean' ? { defaultChecked: value } : { defaultValue: value }
-    return <Field name={name} {...FIELDS[name]} {...start} {...more} />
-  }
-
-  const schedules = zone ? `${SCHEDULES}. Clock times are in ${zone}.` : SCHEDULES
+  const changed = loop ? changedIn(values, before.current) : []
   return (
     <Dialog title={loop ? 'Edit loop' : 'New loop'} onClose={onClose}>
       <form
         ref={draft.ref}
         onSubmit={submit}
-        onInput={props.onInput}
-        onFocusOut={({ currentTarget }) =>
-          setChat(String(new FormData(currentTarget).get('session') ?? chat).trim())
-        }
+        onInput={noteInput}
+        onFocusOut={({ currentTarget }) => setChat(sessionIn(currentTarget))}
       >
         <ModelNote />
-        {field('prompt', {
-          required: true,
-          placeholder: 'Check the build and tell me if it breaks',
-          hint: loop?.grants[0] && 'Changing it revokes what runs unasked.',
-        })}
-        {field('interval', {
-          hint: schedules,
-          ...(loop ? { placeholder: loop.schedule } : { required: true, defaultValue: '5m' }),
-        })}
-        <div class="pair">
-          {!loop && (
-            <Field
-              label="Session"
-              name="session"
-              required
-              defaultValue={props.sessionId}
-              hint="The chat that gets the replies"
-            />
-          )}
-          {field('name', loop ? { required: true } : { hint: 'Optional, for several loops' })}
-        </div>
-        {field('now')}
-        {field('say')}
-        <details open={Boolean(loop?.watch) || undefined}>
-          <summary>Watch for changes</summary>
-          <div class="options">
-            {field('watch', { hint: 'Up to five URLs or commands, one a line' })}
-            <div class="pair">
-              {field('ignore', { hint: 'One pattern a line', placeholder: 'e.g. Last updated *' })}
-              {field('only', { hint: 'One pattern a line', placeholder: 'e.g. $.status' })}
-            </div>
-            {field('render')}
-            {field('onChange')}
-          </div>
-        </details>
-        <details>
-          <summary>Limits and options</summary>
-          <div class="options">
-            {loop && <p class="hint">Its limit now: {loop.limit}. An empty field keeps it.</p>}
-            {field('until', { placeholder: 'e.g. CI is green' })}
-            <div class="pair">
-              {field('times', { placeholder: 'e.g. 10' })}
-              {field('for', { placeholder: 'e.g. 8h' })}
-              {field('budget', { placeholder: '200k tokens, or $2' })}
-              {field('tz', { placeholder: zone })}
-              {field('between', { placeholder: 'e.g. 9:00-18:00' })}
-              {field('days', { placeholder: 'e.g. mon-fri' })}
-            </div>
-            {field('model', { hint: 'Optional, another model of the same server' })}
-            {field('in', { hint: 'Optional, a folder in which it may change files unasked' })}
-            {field('fresh')}
-            {field('quiet')}
-            {field('align')}
-            {field('forever')}
-          </div>
-        </details>
+        <LoopFields
+          sessionId={sessionId}
+          loop={loop}
+          zone={chatZone}
+          takesEvents={takesEvents(values)}
+        />
         <footer>
           <Problem text={problem} />
+          {changed[0] && (
+            <p class="hint">Changed: {changed.map((name) => FIELDS[name].label).join(' · ')}</p>
+          )}
           {props.children}
           <Button onClick={onClose}>Close</Button>
           <Button type="submit" look={action.look} isOff={isBusy}>
@@ -145,11 +115,17 @@ export function LoopForm(props: Props): VNode {
   )
 }
 
-interface Extras {
-  hint?: string
-  placeholder?: string
-  required?: boolean
-  defaultValue?: string
+/** An alarm on silence needs its schedule. */
+function takesEvents({ hook, ntfy, expect }: Values): boolean {
+  return Boolean(hook || ntfy) && !expect
+}
+
+/** A loop that waits for events should not also tick every five minutes unasked. */
+function clearSuggestedSchedule(form: HTMLFormElement): void {
+  const control = form.querySelector<HTMLInputElement>('[name="interval"]')
+  if (!control?.value || control.value !== control.defaultValue) return
+  control.value = ''
+  control.dispatchEvent(new Event('input', { bubbles: true }))
 }
 
 function reveal(form: HTMLFormElement, name: FieldName): void {

@@ -22,12 +22,12 @@ export interface FormDraft {
   discard(): void
 }
 
-/** Only fields that the user changed are kept, so the others follow their defaults. */
-export function useFormDraft(name: string): FormDraft {
+/** Only fields that the user changed are kept, so the others follow their defaults. Without a name, none is. */
+export function useFormDraft(name: string | undefined): FormDraft {
   const ref = useRef<HTMLFormElement>(null)
   useLayoutEffect(() => {
     const form = ref.current
-    if (!form) return
+    if (!form || name === undefined) return
     for (const [field, value] of Object.entries(readDraft<Changes>(name) ?? {})) {
       const control = form.elements.namedItem(field)
       if (!(control instanceof Element)) continue
@@ -35,7 +35,7 @@ export function useFormDraft(name: string): FormDraft {
       // A kept value must not act from inside a closed section.
       if (value) control.closest('details')?.setAttribute('open', '')
     }
-    function keep({ target }: Event): void {
+    const keep = ({ target }: Event): void => {
       const control = target as Control
       const isBox = control instanceof HTMLInputElement && control.type === 'checkbox'
       const value = isBox ? control.checked : control.value
@@ -44,5 +44,5 @@ export function useFormDraft(name: string): FormDraft {
     form.addEventListener('input', keep)
     return () => form.removeEventListener('input', keep)
   }, [name])
-  return { ref, discard: () => writeDraft(name, undefined) }
+  return { ref, discard: () => name !== undefined && writeDraft(name, undefined) }
 }

@@ -1,7 +1,7 @@
 import { markAttended, noteHosts } from '../core/commands/attendance.ts'
 import { changeOf, editLoop } from '../core/loops/edit.ts'
 import { controlLoop, startLoop } from '../core/loops/lifecycle.ts'
-import { liveLoop, loopsNamed } from '../core/loops/loop.ts'
+import { loopsNamed, requireLive } from '../core/loops/loop.ts'
 import { stopRepeats } from '../core/loops/reminders.ts'
 import type { Loop } from '../core/loops/types.ts'
 import { viewOf } from '../core/loops/view.ts'
@@ -15,12 +15,12 @@ import { findLoop, listLoops } from '../runtime/loop-list.ts'
 import { askPrice } from '../runtime/price.ts'
 import type { Runtime } from '../runtime/runtime.ts'
 import { loadSnapshot } from '../runtime/snapshots.ts'
-import { asCause } from '../runtime/turns/tracing.ts'
 import { readLoopName, readLoopRequest } from '../text/commands/index.ts'
 import { UNNAMED } from '../text/commands/name.ts'
 import type { LoopRequest, LoopSpec } from '../text/commands/types.ts'
 import { scheduleInWords } from '../text/schedule/index.ts'
 import { checkId } from '../text/strings.ts'
+import { createOnce } from './create-once.ts'
 import { namingFields } from './field-names.ts'
 import type { Loops } from './types.ts'
 
@@ -55,36 +55,35 @@ export function loopsOf(runtime: Runtime): Loops {
       return { schedule: scheduleInWords(schedule), replaces }
     }),
 
-    create: namingFields(async (sessionId, request) => {
-      const spec = await specOf(request, await loadSnapshot(runtime, sessionId))
-      const price = await askPrice(runtime.agent, spec.model)
-      return asCause('loopgate.receive', (cause) =>
-        scheduler.submit({
-          sessionId: checkId(sessionId, 'session id'),
-          apply: (tx) => {
-            const { loop } = startLoop(tx, spec, price, {
-              route: tx.session.route,
-              rights: OPERATOR,
-              cause,
-            })
-            markAttended(tx)
-            noteHosts(tx, [spec.prompt, spec.until, ...(spec.sources ?? [])].join('\n'), OPERATOR)
-            return viewOf(tx, loop)
-          },
-        }),
-      )
-    }),
+    create: namingFields((sessionId, request, key) =>
+      createOnce(runtime, { sessionId, key, request }, async () => {
+        const spec = await specOf(request, await loadSnapshot(runtime, sessionId))
+        const price = await askPrice(runtime.agent, spec.model)
+        return (tx, cause) => {
+          const { loop } = startLoop(tx, spec, price, {
+            route: tx.session.route,
+            rights: OPERATOR,
+            cause,
+          })
+          markAttended(tx)
+          noteHosts(tx, [spec.prompt, spec.until, ...(spec.sources ?? [])].join('\n'), OPERATOR)
+          return viewOf(tx, loop)
+        }
+      }),
+    ),
 
-    edit: namingFields(async (sessionId, request, name) => {
-      const snapshot = await loadSnapshot(runtime, sessionId)
-      const { id, model } = loopToEdit(snapshot?.session, optionalName(name))
+    edit: namingFields(async (sessionId, request, name, loopId) => {
+      const { session } = (await loadSnapshot(runtime, sessionId)) ?? {}
+      const { id, model } =
+        loopId === undefined
+          ? loopToEdit(session, optionalName(name))
+          : requireLive(session, loopId)
       await checkOptions(runtime, request)
       const price = await askPrice(runtime.agent, (request.model ?? model) || undefined)
       return scheduler.submit({
         sessionId,
         apply: (tx) => {
-          const loop = liveLoop(tx.session, id)
-          if (!loop) throw new LoopgateError('not_found', 'That loop has just ended.')
+          const loop = requireLive(tx.session, id)
           const change = changeOf(tx, loop, request)
           editLoop(tx, loop, change, price)
           markAttended(tx)
@@ -106,11 +105,11 @@ export function loopsOf(runtime: Runtime): Loops {
 
     list: (query = {}) => listLoops(runtime, query),
 
-    async control(sessionId, action, name) {
-      const wanted = optionalName(name)
+    async control(sessionId, action, name, id) {
       return scheduler.submit({
         sessionId: checkId(sessionId, 'session id'),
         apply: (tx) => {
+          const wanted = id === undefined ? optionalName(name) : requireLive(tx.session, id).name
           const loops = loopsNamed(tx.session, wanted)
           if (loops.length > 0) markAttended(tx)
           if (action === 'cancel' || action === 'pause')

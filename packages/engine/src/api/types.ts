@@ -131,20 +131,24 @@ export interface Channels {
 }
 
 export interface Loops {
-  create(sessionId: string, request: LoopRequest): Promise<LoopView>
+  /** A repeat with the same idempotency `key` starts nothing, and returns the first result. */
+  create(sessionId: string, request: LoopRequest, key?: string): Promise<LoopView>
   /**
    * Reads the request as `create` does, and starts nothing.
    * @internal
    */
   preview(sessionId: string, request: LoopRequest): Promise<LoopPreview>
-  /** Changes only what `change` names. Without a name, the session must have one live loop. */
-  edit(sessionId: string, change: LoopChange, name?: string): Promise<LoopView>
+  /** Changes only what `change` names. Without a name, the session must have one live loop. `id` is as for `control`. */
+  edit(sessionId: string, change: LoopChange, name?: string, id?: string): Promise<LoopView>
   /** Without a name: the unnamed loop if it is live, else the newest live one, else the last to end. An `id` overrules the name. */
   get(sessionId: string, name?: string, id?: string): Promise<LoopView | undefined>
   /** By session id and name; with the state `ended`, the last to end comes first. */
   list(query?: LoopListQuery): Promise<LoopPage>
-  /** Acts on the named loop or on all, as the command does, and returns them; empty if none is live. */
-  control(sessionId: string, action: LoopAction, name?: string): Promise<LoopView[]>
+  /**
+   * Acts on the named loop or on all, as the command does, and returns them; empty if none is live.
+   * An `id` overrules the name, and is refused once that loop has ended or was replaced.
+   */
+  control(sessionId: string, action: LoopAction, name?: string, id?: string): Promise<LoopView[]>
   /** Ticks of the loop that `get` finds, newest first. */
   history(
     sessionId: string,
@@ -168,8 +172,8 @@ export interface Definitions {
 }
 
 export interface Goals {
-  /** As `/outerloop until` does. Returns the chain so far. */
-  start(sessionId: string, request: GoalRequest): Promise<ChainLog>
+  /** As `/outerloop until` does. Returns the chain so far. `key` is as for `loops.create`. */
+  start(sessionId: string, request: GoalRequest, key?: string): Promise<ChainLog>
 }
 
 export interface Approvals {

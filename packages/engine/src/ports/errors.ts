@@ -2,6 +2,7 @@ export type ErrorCode =
   | 'invalid_request'
   | 'not_found'
   | 'conflict'
+  | 'key_reused'
   | 'too_long'
   | 'too_many_waiting'
   | 'store_unavailable'

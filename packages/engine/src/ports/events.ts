@@ -88,6 +88,8 @@ export interface LoopView {
   timezone: string | null
   /** The whole schedule in words, with its window and zone. */
   schedule: string
+  /** The schedule as the fields of an edit. Each can be changed without the others. */
+  scheduleFields?: { interval?: string; between?: string; days?: string; tz?: string }
   /** A reminder: the prompt is delivered as written, with no model call. */
   say: boolean
   /** Its `--model`; null for the agent's own. */

@@ -1,6 +1,7 @@
 import { createRoute, z } from '@hono/zod-openapi'
 import type { Engine } from '@loopgate/engine'
 import { json, jsonBody, newApi, pageQuery, refusals, sessionFilter } from './describe.ts'
+import { idempotencyHeader } from './messages.ts'
 import { chainSchema, next } from './schemas.ts'
 
 const page = z.object({
@@ -44,7 +45,7 @@ const start = createRoute({
   operationId: 'startGoal',
   summary: "Start a goal, in place of the session's running chain",
   tags: ['Chains'],
-  request: { body: jsonBody('The goal', newGoal) },
+  request: { headers: idempotencyHeader, body: jsonBody('The goal', newGoal) },
   responses: { 201: json('The chain so far', chainSchema), ...refusals },
 })
 
@@ -52,7 +53,8 @@ export function chainsApi({ records, goals }: Engine) {
   return newApi()
     .openapi(start, async (c) => {
       const { sessionId, ...request } = c.req.valid('json')
-      return c.json(await goals.start(sessionId, request), 201)
+      const key = c.req.valid('header')['idempotency-key'] || undefined
+      return c.json(await goals.start(sessionId, request, key), 201)
     })
     .openapi(list, async (c) => c.json(await records.chains(c.req.valid('query')), 200))
 }

@@ -10,12 +10,16 @@ import {
   sessionParams,
 } from './describe.ts'
 import { changedOptions, newOptions, optionalText } from './loop-options.ts'
+import { idempotencyHeader } from './messages.ts'
 import { eventExcerptSchema, loopSchema, next, runSchema } from './schemas.ts'
 
 const tags = ['Loops']
 const name = z.string().min(1).optional().describe("The loop's name; the unnamed loop is `default`")
 const id = z.string().min(1).optional().describe("The loop's id, which overrules its name")
-const oneLoop = { params: sessionParams, query: z.object({ name }) }
+const liveId = id.describe(
+  "The loop's id, which overrules its name. If that loop has ended or was replaced, nothing changes and the answer is 404",
+)
+const oneLoop = { params: sessionParams, query: z.object({ name, id: liveId }) }
 
 const subject = {
   prompt: z.string().optional().describe('Required, except with `watch`'),
@@ -41,7 +45,7 @@ const create = createRoute({
   operationId: 'createLoop',
   summary: 'Start a loop, or replace the one of the same name',
   tags,
-  request: { body: jsonBody('The loop', newLoop) },
+  request: { headers: idempotencyHeader, body: jsonBody('The loop', newLoop) },
   responses: { 201: json('The new loop', loopSchema), ...refusals },
 })
 
@@ -129,6 +133,7 @@ const events = createRoute({
   },
 })
 
+type Which = z.infer<typeof oneLoop.query>
 type Action = 'pause' | 'resume' | 'run'
 
 function control<Name extends Action>(action: Name, summary: string) {
@@ -154,17 +159,14 @@ function noSuch(what: string, name: string | undefined): LoopgateError {
 }
 
 export function loopsApi({ loops }: Engine) {
-  async function find(
-    sessionId: string,
-    { name, id }: { name?: string; id?: string },
-  ): Promise<z.infer<typeof loopSchema>> {
+  async function find(sessionId: string, { name, id }: Which): Promise<z.infer<typeof loopSchema>> {
     const loop = await loops.get(sessionId, name, id)
     if (!loop) throw id ? noSuch('loop with that id', undefined) : noSuch('loop', name)
     return loop
   }
 
-  async function act(action: Action, sessionId: string, name?: string) {
-    const affected = await loops.control(sessionId, action, name)
+  async function act(action: Action, sessionId: string, { name, id }: Which) {
+    const affected = await loops.control(sessionId, action, name, id)
     if (affected.length === 0) throw noSuch('active loop', name)
     return { loops: affected }
   }
@@ -172,7 +174,8 @@ export function loopsApi({ loops }: Engine) {
   return newApi()
     .openapi(create, async (c) => {
       const { sessionId, prompt = '', ...request } = c.req.valid('json')
-      return c.json(await loops.create(sessionId, { ...request, prompt }), 201)
+      const key = c.req.valid('header')['idempotency-key'] || undefined
+      return c.json(await loops.create(sessionId, { ...request, prompt }, key), 201)
     })
     .openapi(list, async (c) => c.json(await loops.list(c.req.valid('query')), 200))
     .openapi(get, async (c) =>
@@ -180,13 +183,12 @@ export function loopsApi({ loops }: Engine) {
     )
     .openapi(edit, async (c) => {
       const { sessionId } = c.req.valid('param')
-      return c.json(
-        await loops.edit(sessionId, c.req.valid('json'), c.req.valid('query').name),
-        200,
-      )
+      const { name, id } = c.req.valid('query')
+      return c.json(await loops.edit(sessionId, c.req.valid('json'), name, id), 200)
     })
     .openapi(cancel, async (c) => {
-      await loops.control(c.req.valid('param').sessionId, 'cancel', c.req.valid('query').name)
+      const { name, id } = c.req.valid('query')
+      await loops.control(c.req.valid('param').sessionId, 'cancel', name, id)
       return c.body(null, 204)
     })
     .openapi(history, async (c) => {
@@ -202,12 +204,12 @@ export function loopsApi({ loops }: Engine) {
       return c.json(await loops.events(sessionId, query), 200)
     })
     .openapi(control('pause', 'Pause the named loop, or all in the session'), async (c) =>
-      c.json(await act('pause', c.req.valid('param').sessionId, c.req.valid('query').name), 200),
+      c.json(await act('pause', c.req.valid('param').sessionId, c.req.valid('query')), 200),
     )
     .openapi(control('resume', 'Resume the named loop, or all in the session'), async (c) =>
-      c.json(await act('resume', c.req.valid('param').sessionId, c.req.valid('query').name), 200),
+      c.json(await act('resume', c.req.valid('param').sessionId, c.req.valid('query')), 200),
     )
     .openapi(control('run', 'Tick the named loop, or all in the session, once now'), async (c) =>
-      c.json(await act('run', c.req.valid('param').sessionId, c.req.valid('query').name), 200),
+      c.json(await act('run', c.req.valid('param').sessionId, c.req.valid('query')), 200),
     )
 }

@@ -52,6 +52,11 @@ export const loopSchema = z
     cron: z.string().nullable(),
     timezone: z.string().nullable(),
     schedule: z.string().describe('The whole schedule in words, with its window and zone'),
+    scheduleFields: z
+      .object({ interval: z.string(), between: z.string(), days: z.string(), tz: z.string() })
+      .partial()
+      .optional()
+      .describe('The schedule as the fields of an edit. Each can be changed without the others'),
     say: z.boolean().describe('A reminder, which makes no model call'),
     model: z.string().nullable().describe("Null for the gateway's own"),
     fresh: z.boolean(),

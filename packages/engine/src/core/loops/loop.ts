@@ -1,5 +1,6 @@
 import type { Button, Route } from '../../ports/channel.ts'
 import { DAY } from '../../ports/clock.ts'
+import { LoopgateError } from '../../ports/errors.ts'
 import { UNNAMED } from '../../text/commands/name.ts'
 import { periodMs, scheduleZone } from '../../text/schedule/index.ts'
 import type { Job } from '../jobs/types.ts'
@@ -14,6 +15,13 @@ const LONGEST_STEM = 29
 
 export function liveLoop(session: Session, id: string | undefined): Loop | undefined {
   return session.loops.find((loop) => loop.id === id)
+}
+
+/** For a caller that saw this loop some time ago. Its name may be another loop's by now. */
+export function requireLive(session: Session | undefined, id: string): Loop {
+  const loop = session && liveLoop(session, id)
+  if (loop) return loop
+  throw new LoopgateError('not_found', 'That loop has ended or was replaced. Nothing was changed.')
 }
 
 export function isTicking(session: Session, loop: Loop): boolean {

@@ -1,6 +1,7 @@
 import { SECOND } from '../../ports/clock.ts'
 import type { EngineConfig } from '../../ports/config.ts'
 import type { LoopView } from '../../ports/events.ts'
+import { editableSchedule } from '../../text/commands/reschedule.ts'
 import { optionsOf } from '../../text/options/write.ts'
 import { formatDuration, scheduleInWords } from '../../text/schedule/index.ts'
 import { count, iso } from '../../text/strings.ts'
@@ -41,6 +42,7 @@ export function viewOf(snapshot: SessionSnapshot, loop: Loop): LoopView {
     cron: schedule.kind === 'cron' ? schedule.expression : null,
     timezone: schedule.timezone ?? null,
     schedule: scheduleInWords(schedule),
+    scheduleFields: editableSchedule(schedule),
     say: loop.say ?? false,
     model: loop.model ?? null,
     fresh: loop.fresh ?? false,

@@ -108,6 +108,9 @@ export const valueKey = {
   outerLoop: (agentId: string): string => `outer-loop:${agentId}`,
   receipt: (sessionId: string, key: string): string =>
     `receipt:${JSON.stringify([sessionId, key])}`,
+  /** The loop or goal that an idempotency key started. */
+  created: (sessionId: string, key: string): string =>
+    `created:${JSON.stringify([sessionId, key])}`,
   /** The id of the loop that a message on a platform came from. */
   sent: (sessionId: string, messageId: string): string =>
     `sent:${JSON.stringify([sessionId, messageId])}`,

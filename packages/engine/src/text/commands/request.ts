@@ -16,7 +16,7 @@ import { UNNAMED } from './name.ts'
 import { impossible, Unreadable } from './refusal.ts'
 import { withKeptSchedule } from './reschedule.ts'
 import { readTiming, scheduleFields, type Timing } from './schedule.ts'
-import type { LoopChange, LoopSpec } from './types.ts'
+import type { LoopChange, LoopRequest, LoopSpec } from './types.ts'
 
 export interface Context {
   now: number
@@ -64,17 +64,24 @@ export function readLoopChange(
   const given = scheduleFields(change)
   const removed = removedBy(change).filter(({ inSchedule }) => inSchedule)
   const without = Object.fromEntries(removed.map(({ key }) => [key, undefined]))
-  const timezone = ('tz' in without ? undefined : scheduleZone(schedule)) ?? context.timezone
   const request = { ...given, ...without }
   const timing =
-    Object.keys(request).length > 0
-      ? readTiming(withKeptSchedule(request, schedule), { ...context, timezone })
-      : undefined
+    Object.keys(request).length > 0 ? readNewTiming(request, schedule, context) : undefined
   return {
     ...(timing && { schedule: timing.schedule }),
     ...readOptionChanges(withLimits(change, timing?.limits)),
     ...(change.prompt !== undefined && { prompt: readPrompt(change.prompt) }),
   }
+}
+
+function readNewTiming(change: Partial<LoopRequest>, present: Schedule, context: Context): Timing {
+  const chatZone = context.timezone ?? context.config.timezone
+  const timezone = ('tz' in change ? undefined : scheduleZone(present)) ?? chatZone
+  const { request, kept } = withKeptSchedule(change, present, context.now)
+  const { schedule, ...rest } = readTiming(request, { ...context, timezone }, kept)
+  // A plain interval needs no zone, but the loop's own must outlast it.
+  const losesZone = schedule.kind !== 'event' && !schedule.timezone && timezone !== chatZone
+  return { schedule: losesZone ? { ...schedule, timezone } : schedule, ...rest }
 }
 
 function usualPrompt({ sources, hook, expect }: StoredOptions): string {

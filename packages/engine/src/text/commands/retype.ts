@@ -1,6 +1,7 @@
 import { LoopgateError } from '../../ports/errors.ts'
 import { typeOptions } from '../options/write.ts'
 import { formatMinute, WEEKDAYS } from '../schedule/calendar.ts'
+import { weekdayField } from '../schedule/cron.ts'
 import type { Schedule } from '../schedule/index.ts'
 import { Scanner } from '../schedule/scanner.ts'
 import { formatTime } from '../schedule/zone.ts'
@@ -31,12 +32,21 @@ export function scheduleRequest(schedule: Schedule): Partial<LoopRequest> {
     between: hasHours
       ? `${formatMinute(window.from)}-${window.to === undefined ? '' : formatMinute(window.to)}`
       : undefined,
-    days: window?.days?.map((day) => WEEKDAYS[day]?.slice(0, 3).toLowerCase()).join(),
+    days: window?.days?.map(shortDay).join(),
     tz,
   }
 }
 
-/** The same as the words of a command. */
+/** `mon-fri` or `mon,thu`. */
+export function typeDays(days: number[]): string {
+  return weekdayField(days).replace(/\d/g, (day) => shortDay(Number(day)))
+}
+
+function shortDay(day: number): string {
+  return WEEKDAYS[day]?.slice(0, 3).toLowerCase() ?? ''
+}
+
+/** The schedule as the words of a command. */
 export function retypeSchedule(schedule: Schedule): string {
   const request = scheduleRequest(schedule)
   return `${request.interval ?? ''} ${typeOptions(request)}`.trim()

@@ -1,10 +1,11 @@
 import { HOUR, SECOND } from '../../ports/clock.ts'
 import { loopOptions } from '../options/rows.ts'
 import { MINUTES_A_DAY } from '../schedule/calendar.ts'
-import { formatTime, nextSlot, type Schedule } from '../schedule/index.ts'
+import { formatTime, type Schedule } from '../schedule/index.ts'
 import { Scanner } from '../schedule/scanner.ts'
 import { impossible, shown, Unclear, Unreadable } from './refusal.ts'
 import type { Context } from './request.ts'
+import { fitWindow } from './timing/cron-window.ts'
 import { instantFor, type Place, readOnce } from './timing/moment.ts'
 import { readRepeating } from './timing/repeating.ts'
 import { windowOptions } from './timing/window.ts'
@@ -28,8 +29,10 @@ export function scheduleFields(request: LoopChange): Partial<LoopRequest> {
   return Object.fromEntries(keys.map((key) => [key, request[key]]))
 }
 
-export function readTiming(request: Partial<LoopRequest>, context: Context): Timing {
-  const words = whenOf(request)
+/** `kept` has the parts that an edit's words leave as they are. */
+export function readTiming(request: Partial<LoopRequest>, context: Context, kept?: When): Timing {
+  const typed = whenOf(request)
+  const words = { ...kept, ...typed }
   if (words.unclear) throw new Unclear(...words.unclear)
   const zone = zoneOf(words, request)
   const place = { now: context.now, timezone: zone ?? context.timezone ?? context.config.timezone }
@@ -57,16 +60,14 @@ export function readTiming(request: Partial<LoopRequest>, context: Context): Tim
       limits: {},
     }
   }
-  if ((options.hours && words.hours) || (options.weekdays && words.weekdays)) {
+  const when = settled({ ...words, ...options })
+  const isExcepted = options.weekdays?.some((day) => typed.except?.includes(day))
+  const hasDays = typed.weekdays ?? when.date ?? isExcepted
+  if ((options.hours && typed.hours) || (options.weekdays && hasDays)) {
     throw impossible('The hours or days are given twice: in words, and by --between or --days.')
   }
-  const when = settled({ ...words, ...options })
-  const schedule = readRepeating(when, { ...place, config: context.config, align: request.align })
-  if (schedule.kind === 'cron' && nextSlot(schedule, place.now, place.now) === undefined) {
-    throw impossible(
-      'That window never opens: none of the schedule’s times lies inside it. Widen --between or --days.',
-    )
-  }
+  const read = readRepeating(when, { ...place, config: context.config, align: request.align })
+  const schedule = read.kind === 'cron' ? fitWindow(read, place.now) : read
   return {
     schedule: { ...schedule, ...(zone && { timezone: zone }) },
     limits: limitsOf(when, place, Math.max(schedule.startAt ?? 0, place.now)),

@@ -67,6 +67,18 @@ export function cronMinutes(expression: string): number[] {
   return minutes.filter((at) => hour[Math.floor(at / 60)] && minute[at % 60])
 }
 
+/** The days in its last field, with 0 for Sunday. */
+export function cronWeekdays(expression: string): number[] {
+  const { dayOfWeek } = new CronPattern(expression, undefined, SYNTAX)
+  return dayOfWeek.flatMap((on, day) => (on ? [day] : []))
+}
+
+/** `1-5` or `1,4`. */
+export function weekdayField(days: number[]): string {
+  const isRun = days.length > 2 && days.every((day, index) => day === (days[0] ?? 0) + index)
+  return isRun ? `${days[0]}-${days.at(-1)}` : days.join()
+}
+
 function dayRhythm(dayFields: string, year: number): Rhythm {
   return rhythms(`${year} days ${dayFields}`, () => {
     const cron = new Cron(`0 0 ${dayFields}`, { ...SYNTAX, utcOffset: 0 })

@@ -1,6 +1,6 @@
 import { DAY, HOUR, MINUTE } from '../../../ports/clock.ts'
 import { dateOf, isoDay, MINUTES_A_DAY, wallClock, weekdayOf } from '../../schedule/calendar.ts'
-import { nextCronRun } from '../../schedule/cron.ts'
+import { nextCronRun, weekdayField } from '../../schedule/cron.ts'
 import type { CronSchedule, Stride } from '../../schedule/schedule.ts'
 import { impossible, Unclear } from '../refusal.ts'
 import type { When } from '../when/types.ts'
@@ -53,8 +53,7 @@ function dayFields(when: When, { now, timezone }: Place, isNextDay: boolean): st
   if (nth)
     return `* * ${nth.map((place) => `${days?.[0]}${place === 'L' ? 'L' : `#${place}`}`).join()}`
   if (!days) return `* * ${unit === 'week' && !when.weekdays ? weekdayOf(today) : '*'}`
-  const isRun = days.length > 2 && days.every((day, index) => day === (days[0] ?? 0) + index)
-  return `* * ${isRun ? `${days[0]}-${days.at(-1)}` : days.join()}`
+  return `* * ${weekdayField(days)}`
 }
 
 function everyOf({ period }: When): Every {
