@@ -1,4 +1,5 @@
 import { impossible } from '../commands/refusal.ts'
+import { MASK } from '../url-secrets.ts'
 
 /** The text is never repeated: it may be the secret itself. */
 export function readSecretName(text: string): string {
@@ -20,6 +21,8 @@ export function readTopicUrl(text: string): string {
     throw impossible(
       '--ntfy takes no URL with a user or password in it. Put a token in hosts.json.',
     )
+  if ([...url.searchParams.values()].includes(MASK))
+    throw impossible(`--ntfy has ${MASK} in place of a key. Give the whole URL.`)
   return url.origin + path + url.search
 }
 

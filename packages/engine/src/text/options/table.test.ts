@@ -58,6 +58,7 @@ test('an edit removes what needs a removed switch, and what a new option contrad
 
 test.each([
   ['1h --no-budget x', 'only to an edit'],
+  ['--ntfy https://a.example/topic?auth=*** x', 'in place of a key'],
   ['edit default --no-name', 'not an option'],
   ['edit default --no-times=3', 'takes no value'],
   ['edit default --times 3 --no-times', 'twice'],
