@@ -115,6 +115,20 @@ describe.skipIf(lacksSandbox)('--in', { timeout: 60_000 }, () => {
     expect((await notices()).join('\n')).toContain('busy +0 −0')
   })
 
+  test('a goal that ends with a restart still lists what its last turn changed', async () => {
+    const { say, folder, notices, restart, advance } = await start([
+      call('shell', { command: 'touch busy; sleep 600' }),
+    ])
+    await say('chat', '/outerloop until it is right --in shop --max 1')
+    await expect.poll(() => existsSync(join(folder, 'busy')), { timeout: 30_000 }).toBe(true)
+    await restart()
+    await advance(30_000)
+    await expect
+      .poll(async () => (await notices()).slice(1), { timeout: 30_000 })
+      .toEqual([expect.stringMatching(/^Goal stopped/), expect.stringContaining('busy +0 −0')])
+    expect((await notices()).join()).not.toContain('No file changed')
+  })
+
   test('of two goals that start together, one stops before it does anything', async () => {
     const { say, idle, engine, model } = await start([{ text: 'Shall I go on?' }])
     await Promise.all(['a', 'b'].map((id) => say(id, '/outerloop until it is right --in shop')))

@@ -1,7 +1,8 @@
 import type { ChangedFile } from '../../ports/workspace.ts'
 import { clean, clip, count } from '../../text/strings.ts'
+import { chainIdOf } from '../session/session.ts'
 import type { Session } from '../session/types.ts'
-import type { Changes } from './types.ts'
+import type { Chain, Changes } from './types.ts'
 
 const FILES_LISTED = 20
 const LONGEST_PATH = 120
@@ -18,12 +19,26 @@ export function summaryOf(files: ChangedFile[]): Pick<Changes, 'files' | 'total'
   }
 }
 
+/** When the changes of an ended goal must be measured. A turn that still works there does that itself. */
+export function measureDueAt({ changes, running }: Session): number | undefined {
+  return chainIdOf(running?.job) === changes?.chainId ? undefined : changes?.owed?.retryAt
+}
+
+/** What the receipt of a goal that ends now can say. A turn that has not begun has changed nothing. */
+export function receiptOfChanges(session: Session, { id, goal }: Chain): string | undefined {
+  const { changes, running } = session
+  if (changes?.chainId === id) return changes.isPending ? undefined : changesText(session, id)
+  return goal?.workspace && chainIdOf(running?.job) !== id ? unchanged(goal.workspace) : undefined
+}
+
+const unchanged = (workspace: string): string => `No file changed in ${workspace}.`
+
 /** The part of that goal's receipt that lists the changed files. */
 export function changesText({ changes }: Session, chainId: string): string | undefined {
   if (changes?.chainId !== chainId) return undefined
   const { workspace, files, total, problem } = changes
   if (problem) return `The changes in ${workspace} cannot be listed: ${problem}.`
-  if (total.files === 0) return `No file changed in ${workspace}.`
+  if (total.files === 0) return unchanged(workspace)
   return [
     `Changed in ${workspace}: ${count(total.files, 'file')}, +${total.added} −${total.removed}`,
     ...files.map(

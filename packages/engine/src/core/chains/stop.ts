@@ -7,8 +7,8 @@ import { enqueueMessage } from '../outbox/outbox.ts'
 import { abortTurn } from '../session/session.ts'
 import type { SessionTx } from '../session/tx.ts'
 import { logOf } from './chain.ts'
-import { changesText } from './changes.ts'
-import type { Chain, StopReason } from './types.ts'
+import { changesText, measureDueAt, receiptOfChanges } from './changes.ts'
+import type { Chain, Changes, StopReason } from './types.ts'
 import { stopNotice } from './wording.ts'
 
 /** The rule behind each reason, where the caller knows no finer one. */
@@ -29,18 +29,15 @@ interface StopDetails {
 /** Ends the chain, if there is one. A continuation that is already running finishes; a check does not. */
 export function stopChain(tx: SessionTx, stopReason: StopReason, details: StopDetails = {}): void {
   const { session } = tx
-  const { chain, running } = session
+  const { chain, running, changes } = session
   if (!chain) return
   if (running?.job.kind === 'check') abortTurn(tx)
   session.chain = session.noChainBecause = undefined
   const { error, because = USUAL_RULES[stopReason] ?? stopReason.split(':').at(-1) } = details
   const log = logOf(tx, chain, { stopReason, because, errors: error ? [error] : [] })
-  // A turn that still works there lists the changes when it ends.
-  const isStillWorking = session.changes?.isPending && running
-  const text = paragraphs(
-    stopNotice(tx, chain, log),
-    isStillWorking ? undefined : changesText(session, chain.id),
-  )
+  if (changes?.chainId === chain.id && changes.isPending)
+    changes.owed = { route: chain.route, retryAt: 0 }
+  const text = paragraphs(stopNotice(tx, chain, log), receiptOfChanges(session, chain))
   if (text) notifyOfChain(tx, chain, text)
   publishLog(tx, log)
   tx.log('info', 'chain stopped', { chainId: chain.id, reason: stopReason, turns: log.totalTurns })
@@ -59,6 +56,23 @@ export function notifyOfChain(
   buttons?: Button[],
 ): void {
   enqueueMessage(tx, { role: 'notice', origin: 'continuation', route, text, buttons })
+}
+
+export function claimMeasuring({ session, now, effects, context }: SessionTx): void {
+  const { changes } = session
+  if (!changes?.owed || !context.isStarted || (measureDueAt(session) ?? Infinity) > now) return
+  changes.owed.retryAt = now + MINUTE / 2
+  effects.push({ type: 'measure', changes })
+}
+
+/** Stores what was measured, and lists it if the goal's receipt could not. */
+export function noteChanges(tx: SessionTx, measured: Changes): void {
+  const { session } = tx
+  const { chainId, isPending, owed } = session.changes ?? {}
+  if (chainId !== measured.chainId || !isPending) return
+  session.changes = { ...measured, isPending: undefined, owed: undefined }
+  const text = changesText(session, chainId)
+  if (owed && text) notifyOfChain(tx, owed, text)
 }
 
 /** Stores the log, and owes its file until `logsWritten`. */

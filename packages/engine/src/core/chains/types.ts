@@ -97,8 +97,10 @@ export interface Changes {
   /** The first of them. */
   files: ChangedFile[]
   total: { files: number; added: number; removed: number }
-  /** A turn is changing them. */
+  /** A turn is changing them, or was when a crash cut it off. */
   isPending?: boolean
+  /** The goal ended while they were pending, so its chat is still owed the list. */
+  owed?: { route?: Route; retryAt: number }
   /** Why they are not known. */
   problem?: string
 }

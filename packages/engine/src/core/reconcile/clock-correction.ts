@@ -38,6 +38,7 @@ function rewindTimes({ session, now }: SessionTx): void {
     if (nag) nag.at = Math.min(nag.at, now + nagMs)
   for (const waiting of session.forwards ?? []) waiting.checkAt = now
   if (session.retry) session.retry.at = now
+  if (session.changes?.owed) session.changes.owed.retryAt = now
   if (session.unwrittenLogs) session.unwrittenLogs.retryAt = now
 }
 

@@ -2,6 +2,7 @@ import type { SessionRow } from '../../ports/store.ts'
 import { closeRequest, lapsesAt } from '../approvals/requests.ts'
 import type { Approval } from '../approvals/types.ts'
 import { lapseWaiting } from '../approvals/waiting.ts'
+import { measureDueAt } from '../chains/changes.ts'
 import { chainWakeAt, enforceChainBounds } from '../chains/due.ts'
 import { stopChain } from '../chains/stop.ts'
 import { nextDraft } from '../commands/drafts.ts'
@@ -67,6 +68,7 @@ export function rowOf(id: string, session: Session, state: string): SessionRow {
     session.messagesWaitUntil ?? Infinity,
     nextDraft(session)?.dueAt ?? Infinity,
     session.unwrittenLogs?.retryAt ?? Infinity,
+    measureDueAt(session) ?? Infinity,
     statusDueAt(session) ?? Infinity,
     ...session.approvals.map(lapsesAt),
     ...(session.reminders ?? []).map(repeatAt),

@@ -5,6 +5,7 @@ import type { ChainLog, EventBody, Run } from '../../ports/events.ts'
 import type { Sources } from '../../ports/sources.ts'
 import type { FilePart, JournalEntry } from '../../ports/store.ts'
 import type { Workspace } from '../../ports/workspace.ts'
+import type { Changes } from '../chains/types.ts'
 import type { Draft } from '../commands/types.ts'
 import type { TurnPlan } from '../jobs/types.ts'
 import type { Loop } from '../loops/types.ts'
@@ -56,6 +57,7 @@ export type Effect =
   | { type: 'remove-buttons'; message: SentMessage }
   | { type: 'update'; job: UpdateJob }
   | { type: 'write-logs'; logs: ChainLog[] }
+  | { type: 'measure'; changes: Changes }
   | { type: 'hooks-changed' }
   | { type: 'ran'; run: Run }
   | { type: 'log'; level: 'info' | 'warn' | 'error'; message: string; fields: object }

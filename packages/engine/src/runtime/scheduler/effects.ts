@@ -13,6 +13,7 @@ import type { Listeners } from '../hooks/listeners.ts'
 import type { Runtime } from '../runtime.ts'
 import type { Runner } from '../turns/runner.ts'
 import type { Reader } from '../watches/reader.ts'
+import { recordChanges } from '../workspaces/measure.ts'
 
 /** Does what the rules asked for, once their commit is made. */
 export class Effects {
@@ -95,6 +96,9 @@ export class Effects {
         break
       case 'write-logs':
         this.#writeLogs(sessionId, effect.logs)
+        break
+      case 'measure':
+        if (!runtime.stopped.aborted) void recordChanges(runtime, sessionId, effect.changes)
         break
       case 'hooks-changed':
         this.#listeners.refresh()

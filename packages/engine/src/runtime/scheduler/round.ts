@@ -1,4 +1,4 @@
-import { claimLogs } from '../../core/chains/stop.ts'
+import { claimLogs, claimMeasuring } from '../../core/chains/stop.ts'
 import { claimDraft } from '../../core/commands/drafts.ts'
 import { CONTINUATION_LANE, claimHostTurn, startTurn } from '../../core/jobs/queue.ts'
 import { claimRead } from '../../core/jobs/read.ts'
@@ -75,6 +75,7 @@ export class Round {
       if (tx.session.movedTo && erased.includes(tx.id)) return
       // Another session's turn may have used up the daily budget in this very round.
       if (tx.spentByAll) reconcile(tx)
+      claimMeasuring(tx)
       claimHostTurn(tx)
       if (starters.has(tx.id)) startTurn(tx)
       for (const loop of tx.session.loops) if (loop.watch) claimRead(tx, loop, loop.watch)

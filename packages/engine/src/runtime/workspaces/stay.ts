@@ -1,12 +1,10 @@
-import { changesText, summaryOf } from '../../core/chains/changes.ts'
-import { notifyOfChain } from '../../core/chains/stop.ts'
+import { summaryOf } from '../../core/chains/changes.ts'
 import type { Changes } from '../../core/chains/types.ts'
 import { notifyDuringTurn } from '../../core/jobs/history.ts'
 import type { TurnPlan } from '../../core/jobs/types.ts'
 import { valueKey } from '../../core/session/session.ts'
 import { noWorkspace, workspaceNamed } from '../../core/session/workspace.ts'
 import { SECOND } from '../../ports/clock.ts'
-import { messageOf } from '../../ports/errors.ts'
 import type { Lock } from '../../ports/store.ts'
 import type { Workspace } from '../../ports/workspace.ts'
 import { withDeadline } from '../deadline.ts'
@@ -14,6 +12,7 @@ import type { Runtime } from '../runtime.ts'
 import type { Watchdog } from '../turns/watchdog.ts'
 import { GIT_DEADLINE } from './diff.ts'
 import { lock } from './locks.ts'
+import { problemOf, recordChanges } from './measure.ts'
 import { whyTaken } from './one-goal.ts'
 
 const QUIET_WAIT = 15 * SECOND
@@ -61,12 +60,11 @@ export class Stay {
 
   /** Never rejects. */
   async leave(): Promise<void> {
-    const { workspace } = this
     const [held, before] = [this.#lock, this.#changes]
     if (!held) return
     held.lost.removeEventListener('abort', this.#onLost)
-    if (workspace && before && !this.#runtime.stopped.aborted)
-      await this.#record(before.from ? await this.#measure(workspace, before, before.from) : before)
+    if (before && !this.#runtime.stopped.aborted)
+      await recordChanges(this.#runtime, this.#plan.sessionId, before)
     await held.release().catch(() => {})
   }
 
@@ -75,7 +73,7 @@ export class Stay {
       workspace.snapshot(signal),
     ).then(
       (from) => (from ? { from, to: from } : { problem: 'it is not in a git repository' }),
-      (error) => this.#problem(error),
+      (error) => problemOf(this.#runtime, error),
     )
     return { chainId, workspace: workspace.name, ...summaryOf([]), ...start }
   }
@@ -89,35 +87,6 @@ export class Stay {
         if (tx.session.chain?.id !== changes.chainId) return
         tx.session.changes = { ...changes, isPending: true }
         tx.write(valueKey.workspaceGoal(this.#name), tx.id)
-      },
-    })
-  }
-
-  #measure(workspace: Workspace, before: Changes, from: string): Promise<Changes> {
-    return withDeadline(this.#runtime, GIT_DEADLINE, async (signal) => {
-      const to = (await workspace.snapshot(signal)) ?? from
-      if (to === before.to) return { ...before, problem: undefined }
-      const files = await workspace.changes(from, to, signal)
-      const named = files.map((file) => ({ ...file, path: this.#runtime.sanitize(file.path) }))
-      return { ...before, ...summaryOf(named), to, problem: undefined }
-    }).catch((error) => ({ ...before, ...this.#problem(error) }))
-  }
-
-  #problem(error: unknown): { problem: string } {
-    return { problem: this.#runtime.sanitize(messageOf(error)).replace(/\.$/, '') }
-  }
-
-  #record(changes: Changes): Promise<void> {
-    const { sessionId, turn } = this.#plan
-    return this.#runtime.scheduler.persist({
-      sessionId,
-      apply: (tx) => {
-        const { session } = tx
-        if (session.changes?.chainId !== changes.chainId || !session.changes.isPending) return
-        session.changes = { ...changes, isPending: undefined }
-        // The goal was stopped during this turn, so its receipt could not list them.
-        const text = session.chain?.id !== changes.chainId && changesText(session, changes.chainId)
-        if (text) notifyOfChain(tx, turn.job, text)
       },
     })
   }
