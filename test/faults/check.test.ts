@@ -1,6 +1,13 @@
 import { expect, test } from 'vitest'
 import { check, type Violation } from './check.ts'
-import { emptyHistory, type History, PERIOD, type Request, type Turn } from './history.ts'
+import {
+  emptyHistory,
+  type History,
+  PERIOD,
+  type Request,
+  type Turn,
+  type Visit,
+} from './history.ts'
 
 const END = 200_000
 
@@ -19,6 +26,8 @@ function sound(): History {
   for (let at = PERIOD; at < 21_000; at += PERIOD) add(history, 'b', at)
   addWatch(history)
   addJobs(history)
+  addFiles(history)
+  addWorkspace(history)
   return history
 }
 
@@ -47,6 +56,33 @@ function addJobs(history: History) {
   add(history, 'goal', 10_500, { n: 2, quiet: { inStatusAt: 12_000 } })
   add(history, 'goal', 11_000, { n: undefined, verdict: 'MET' })
 }
+
+function addFiles(history: History) {
+  change(history, 'c@1000', { files: ['in'] })
+  history.uploads.push({ subject: 'c', name: 'c.png', digest: 'in', sentAt: 900 })
+  const [result, copies] = [{ text: 'Sent.', at: 1050 }, [{ digest: 'out', at: 1100 }]]
+  history.downloads.push({ name: 'out.bin', digest: 'out', calledAt: 1020, result, copies })
+}
+
+function addWorkspace(history: History) {
+  const text = 'Goal met\n\nChanged in shop: 2 files, +3 −1\n  work/a +1 −1\n  work/b +2 −0'
+  const [answer, ending] = [
+    { text: 'Goal started', at: 200 },
+    { text, at: 2000 },
+  ]
+  const changed = ['work/b +2 −0', 'work/a +1 −1']
+  const visit = { list: ending, changed, damaged: [], isDone: true }
+  const request = { session: 'SHOP', subject: 'shop', askedAt: 0, answer, ending, visit }
+  history.requests.push({ kind: 'workspace', ...request })
+  add(history, 'shop', 300, { n: 1 })
+}
+
+const shop = ({ requests }: History) => requests.at(-1) as Request
+const found = (history: History, what: Partial<Visit>) =>
+  Object.assign(shop(history).visit as Visit, what)
+const notRead = ({ uploads }: History) =>
+  Object.assign(uploads[0], { failure: { text: 'c.png was not read', at: 1100 } })
+const OUT_OF_TURNS = 'Goal stopped (max_continuations_reached): … /outerloop until x --max 1'
 
 /** The job gets no further than its turns before `at`, and ends with that text or not at all. */
 function cut(history: History, job: string, at: number, text?: string) {
@@ -133,7 +169,7 @@ const planted: [string, Violation['rule'], (history: History) => unknown][] = [
   ],
   ["a goal's receipt never comes", 'jobs are finished', (h) => endOf(h, 'goal', undefined)],
   ['a tick is repeated', 'nothing starts twice', (h) => change(h, 'a@6000', { n: 2 })],
-  ['a message is run again', 'nothing starts twice', (h) => add(h, 'c', 5000, { n: undefined })],
+  ['a message is run again', 'nothing starts twice', (h) => add(h, 'c', 5000, { n: undefined, files: ['in'] })],
   [
     'slots fire again under new numbers',
     'nothing starts twice',
@@ -225,6 +261,61 @@ const planted: [string, Violation['rule'], (history: History) => unknown][] = [
     'nothing starts early',
     (h) => change(h, 'wait@10200', { startedAt: 5000 }),
   ],
+  ['a file is lost on its way in', 'files arrive whole', (h) => change(h, 'c@1000', { files: [] })],
+  [
+    'the model gets other bytes',
+    'files arrive whole',
+    (h) => change(h, 'c@1000', { files: ['i'] }),
+  ],
+  ['a file fails with no fault', 'files arrive whole', notRead],
+  ['a sent file never comes', 'files arrive whole', (h) => h.downloads[0].copies.pop()],
+  [
+    'a file comes again with other bytes',
+    'files arrive whole',
+    (h) => h.downloads[0].copies.push({ digest: 'ou', at: 1200 }),
+  ],
+  [
+    'a file cannot be sent, with no fault',
+    'files arrive whole',
+    (h) => Object.assign(h.downloads[0], { result: { text: 'No such file', at: 1050 } }),
+  ],
+  ['a goal in a workspace never ends', 'jobs are finished', (h) => cut(h, 'shop', 1000)],
+  [
+    'a goal runs out of turns with no fault',
+    'jobs are finished',
+    (h) => cut(h, 'shop', 2000, OUT_OF_TURNS),
+  ],
+  ["a goal's changes are never listed", 'receipts are true', (h) => delete shop(h).visit],
+  [
+    'a receipt leaves out a file',
+    'receipts are true',
+    (h) => shop(h).visit?.changed.push('c +1 −0'),
+  ],
+  ['a receipt lists a file too many', 'receipts are true', (h) => shop(h).visit?.changed.pop()],
+  [
+    'a receipt counts wrongly',
+    'receipts are true',
+    (h) => found(h, { changed: ['work/a +1 −1', 'work/b +3 −0'] }),
+  ],
+  [
+    'a kill keeps the changes from being listed',
+    'receipts are true',
+    (h) => [
+      found(h, { list: { text: 'The changes in shop cannot be listed', at: 2000 } }),
+      kill(h, 1000, 'w1'),
+    ],
+  ],
+  ['a goal is met with its work undone', 'receipts are true', (h) => found(h, { isDone: false })],
+  [
+    "the user's index changes",
+    'workspaces are left sound',
+    (h) => found(h, { damaged: ['.git/index'] }),
+  ],
+  [
+    'a process outlives its command',
+    'workspaces are left sound',
+    (h) => change(h, 'shop@300', { metLeftover: true }),
+  ],
   ['a fake refuses a request', 'clients see nothing odd', (h) => h.oddities.push('400')],
 ]
 
@@ -257,6 +348,16 @@ test('a reminder that is sent again, a told loss and a retry after an outage are
   change(history, 'wait@10200', { failed: true, answeredAt: undefined })
   add(history, 'wait', 70_300, { n: 1 })
   endOf(history, 'wait', { text: 'reply', at: 70_500 })
+  expect(check(history, END).violations).toEqual([])
+})
+
+test('a file that an outage failed and a goal that a kill ended are no violation, if told', () => {
+  const history = sound()
+  change(history, 'c@1000', { files: [] })
+  notRead(history)
+  history.faults.push({ kind: 'channel down', from: 800, to: 950 })
+  cut(history, 'shop', 2000, OUT_OF_TURNS)
+  kill(history, 1000, 'w1')
   expect(check(history, END).violations).toEqual([])
 })
 

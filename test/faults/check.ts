@@ -1,20 +1,22 @@
 import { debtsOf, delayOf, RECOVERY_LIMIT } from './debts.ts'
+import { wrongFiles } from './files.ts'
 import {
   cancelsByLoop,
   type Debt,
   type Fault,
   type History,
+  isGoal,
   PERIOD,
   type Turn,
   turnsBySubject,
+  UNDER_WAY,
 } from './history.ts'
 import { earlySteps, loudReplies, repeatedJobs, wrongEndings } from './jobs.ts'
 import { SCRIPTS } from './scripts.ts'
+import { damage, wrongReceipts } from './visits.ts'
 
 /** The model may hear of a new connection before it hears that the old one closed. */
 const CROSSING = 500
-/** A turn that was claimed just before a cancel or a freeze may reach the model this much later. */
-const UNDER_WAY = 5000
 
 export interface Violation {
   rule:
@@ -24,6 +26,7 @@ export interface Violation {
     | 'one turn at a time'
     | 'late results are dropped'
     | 'nothing starts after a cancel'
+    | 'workspaces are left sound'
     | 'clients see nothing odd'
   detail: string
 }
@@ -63,6 +66,9 @@ export function check(history: History, end: number): Verdict {
     ...kept(history, answeredAfterCancel(history), 'its loop was canceled'),
   ])
   report('nothing starts after a cancel', startsAfterCancel(history))
+  report('files arrive whole', wrongFiles(history))
+  report('receipts are true', wrongReceipts(history))
+  report('workspaces are left sound', damage(history))
   report('clients see nothing odd', [...history.oddities, ...loudReplies(history)])
   return { violations, worstRecoveryMs, lateResults: late.length }
 }
@@ -77,7 +83,7 @@ function* wrongAnswers({ requests }: History): Iterable<string> {
 
 function* repeats({ turns, requests }: History): Iterable<string> {
   const chains = new Set(
-    requests.filter(({ kind }) => kind === 'wait' || kind === 'goal').map(({ subject }) => subject),
+    requests.filter((one) => one.kind === 'wait' || isGoal(one)).map(({ subject }) => subject),
   )
   const last = new Map<string, Turn>()
   for (const turn of turns) {

@@ -1,4 +1,5 @@
 // What Loopgate owes, and how long it took to pay once the faults in the way had ended.
+import { filesOwed } from './files.ts'
 import {
   cancelsByLoop,
   DESTINATIONS,
@@ -11,6 +12,7 @@ import {
   turnsBySubject,
 } from './history.ts'
 import { lastRepliesOfGoals, stepsOfJobs } from './jobs.ts'
+import { listsOfChanges } from './visits.ts'
 
 export const RECOVERY_LIMIT = 45_000
 /** A worker that is left alone for this long after the model's answer has stored it. */
@@ -26,6 +28,8 @@ export function debtsOf(history: History, end: number): Debt[] {
     ...slots(history),
     ...changes(history),
     ...stepsOfJobs(history),
+    ...filesOwed(history),
+    ...listsOfChanges(history),
   ]
 }
 

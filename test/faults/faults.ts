@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { DAY, SECOND } from '@loopgate/engine'
 import type { Worker } from './fleet.ts'
 import { now } from './history.ts'
+import { hasOneTurn } from './scripts.ts'
 import type { Site } from './site.ts'
 
 export type Inflict = (site: Site) => Promise<void>
@@ -39,6 +40,19 @@ export const killWhileSending: Inflict = async (site) => {
   await Promise.all(fleet.workers.map((worker) => fleet.kill(worker)))
   outside.channelHealth = 'well'
 }
+
+/** Kills every worker while a command has half changed the workspace. The goal then ends, or goes on. */
+export const killInCommand =
+  (goal: 'ends' | 'goes on'): Inflict =>
+  async (site) => {
+    const { outside, fleet } = site
+    const stale = outside.project.running
+    await site.expect('a command', () => {
+      const { running } = outside.project
+      return running && running !== stale && hasOneTurn(running) === (goal === 'ends')
+    })
+    await Promise.all(fleet.workers.map((worker) => fleet.kill(worker)))
+  }
 
 /** Stops a worker in the middle of a turn, which the model then answers, and wakes it after the takeover. */
 export const freeze: Inflict = async (site) => {

@@ -1,7 +1,8 @@
 // All that the checker may know: what the fakes saw, what users were told and what was done to the
 // processes. It never reads the database or a log. Times are the runner's monotonic milliseconds.
+import { createHash } from 'node:crypto'
 
-/** One request to the model. */
+/** One request to the model, and the next if it called tools. */
 export interface Turn {
   /** Opens its reply. */
   id: string
@@ -16,6 +17,10 @@ export interface Turn {
   verdict?: 'MET' | 'NOT MET'
   /** The changes of the page that its message showed. */
   shown?: number[]
+  /** The digests of the files that it showed. */
+  files?: string[]
+  /** Its command found a lock that only a process of an earlier command could hold. */
+  metLeftover?: boolean
   /** Its reply asks for the next step after `WAIT`. */
   waits?: boolean
   startedAt: number
@@ -31,8 +36,10 @@ export interface Turn {
 }
 
 /** Work that ends by itself. */
-export const JOBS = ['one-shot', 'reminder', 'wait', 'goal'] as const
+export const JOBS = ['one-shot', 'reminder', 'wait', 'goal', 'workspace'] as const
 export type Job = (typeof JOBS)[number]
+
+export const isGoal = ({ kind }: Request): boolean => kind === 'goal' || kind === 'workspace'
 
 export interface Heard {
   text: string
@@ -41,13 +48,46 @@ export interface Heard {
 
 /** Something that a user sent, again and again if need be, until it was answered. */
 export interface Request {
-  kind: 'start' | 'cancel' | 'message' | 'watch' | 'outer loop' | 'name' | Job
+  kind: 'start' | 'cancel' | 'message' | 'picture' | 'watch' | 'outer loop' | 'name' | Job
   session: string
   subject: string
   askedAt: number
   answer?: Heard
   /** The message that ended a job, well or badly. */
   ending?: Heard
+  visit?: Visit
+}
+
+/** What the user of a goal in the workspace was told, and then found in the folder. */
+export interface Visit {
+  /** The message that lists the changes. */
+  list: Heard
+  /** Each file that differs from before the goal, as `path +1 −0`. */
+  changed: string[]
+  /** What differs of the user's own files, and of git's branches, index, stash and settings. */
+  damaged: string[]
+  isDone: boolean
+}
+
+/** A file that a user sent with the message about `subject`. */
+export interface Upload {
+  subject: string
+  name: string
+  digest: string
+  sentAt: number
+  /** The notice that names it as failed. */
+  failure?: Heard
+}
+
+/** A file that the model asked to send. */
+export interface Download {
+  name: string
+  digest: string
+  calledAt: number
+  /** What the tool told the model. */
+  result?: Heard
+  /** What the user got. It may come more than once. */
+  copies: { digest: string; at: number }[]
 }
 
 export interface Fault {
@@ -71,6 +111,8 @@ export interface History {
   turns: Turn[]
   requests: Request[]
   faults: Fault[]
+  uploads: Upload[]
+  downloads: Download[]
   /** When each reply first reached its chat, or a quiet one the transcript, by its turn's id. */
   delivered: Map<string, number>
   /** The same for each chat, by the turn's id, a space and the session. */
@@ -91,6 +133,8 @@ export interface Debt {
     | 'active loops fire'
     | 'changes are shown'
     | 'jobs are finished'
+    | 'files arrive whole'
+    | 'receipts are true'
   what: string
   dueAt: number
   paidAt?: number
@@ -106,14 +150,26 @@ export const PERIOD = 2000
 export const DELAY = 3000
 /** The shortest that a chain can wait. */
 export const WAIT = 10_000
+/** A turn that was claimed just before a cancel or a freeze may reach the model this much later. */
+export const UNDER_WAY = 5000
 
 export const now = (): number => performance.now()
+
+export const digestOf = (content: string | Buffer): string =>
+  createHash('sha1').update(content).digest('hex')
+
+/** Whether a fault of these kinds fell in that span. */
+export function met({ faults }: History, kinds: Fault['kind'][], start: number, end: number) {
+  return faults.some(({ kind, from, to }) => kinds.includes(kind) && from <= end && to >= start)
+}
 
 export function emptyHistory(): History {
   return {
     turns: [],
     requests: [],
     faults: [],
+    uploads: [],
+    downloads: [],
     changes: [],
     rings: [],
     delivered: new Map(),

@@ -5,7 +5,9 @@ import {
   type Debt,
   type Fault,
   type History,
+  isGoal,
   JOBS,
+  met,
   type Request,
   type Turn,
   turnsBySubject,
@@ -29,6 +31,7 @@ const EXCUSES: [notice: RegExp, faults: Fault['kind'][]][] = [
   [/missed a run|^Outer loop stopped \(run_failed\)|^Your message got no/, MAY_CUT_A_TURN],
   [/^Outer loop stopped \(stale_expired\)/, ['clock jump']],
   [/^Goal stopped \(run_failed\).*timed out/, ['model down']],
+  [/^Goal stopped \(max_continuations_reached\).* --max 1\b/s, MAY_CUT_A_TURN],
 ]
 const ENDS_SHORT = /missed a run|^Outer loop stopped|^Goal (stopped|on hold)|^Your message got no/
 
@@ -81,10 +84,6 @@ export function* loudReplies(history: History): Iterable<string> {
   }
 }
 
-function met({ faults }: History, kinds: Fault['kind'][], start: number, end: number): boolean {
-  return faults.some(({ kind, from, to }) => kinds.includes(kind) && from <= end && to >= start)
-}
-
 export function* wrongEndings(history: History): Iterable<string> {
   for (const { kind, subject, askedAt, ending, turns } of jobsIn(history)) {
     if (!ending) continue
@@ -98,13 +97,14 @@ export function* wrongEndings(history: History): Iterable<string> {
 
 /** Under a new number, which the rule for all turns lets pass. */
 export function* repeatedJobs(history: History): Iterable<string> {
-  for (const { kind, subject, turns } of jobsIn(history)) {
+  for (const job of jobsIn(history)) {
+    const { kind, subject, turns } = job
     const runs = turns.filter(({ n, failed }) => n !== undefined && !failed)
     if (kind === 'reminder') {
       const rings = history.rings.filter((ring) => ring.subject === subject)
       const { size } = new Set(rings.map(({ eventId }) => eventId))
       if (size > 1 || turns[0]) yield `${subject} rang ${size} times and ran ${turns.length} turns`
-    } else if (kind !== 'goal' && runs.length > 1) {
+    } else if (!isGoal(job) && runs.length > 1) {
       yield `${subject} ran as ${runs.map(({ id }) => id).join(' and ')}`
     }
   }

@@ -2,17 +2,19 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { type FakeModel, type ModelRequest, startFakeModel } from '../fakes/model.ts'
 import { FakeTelegram, Refusal } from '../fakes/telegram.ts'
 import { FakeReceiver } from '../fakes/webhook.ts'
-import { type Heard, type History, now, type Turn } from './history.ts'
+import { digestOf, type Heard, type History, now, type Turn } from './history.ts'
 import { Page } from './page.ts'
+import { Project } from './project.ts'
 import type { Random } from './random.ts'
-import { RING, readPrompt, replyTo } from './scripts.ts'
+import { FAILED_FILE, RING, readPrompt, replyTo } from './scripts.ts'
+import { callsFor, readFiles, readResults } from './tools.ts'
 
 export type Health = 'well' | 'hanging' | 'failing'
 
 const SLOW_REPLY = 3000
 const REPLY = /\breply t(\d+) about/g
 
-/** The model, Telegram, the webhook's receiver and a page. They write what they see into the history. */
+/** The model, Telegram, the webhook's receiver, a page and a project. They write what they see into the history. */
 export class Outside {
   modelHealth: Health = 'well'
   channelHealth: Health = 'well'
@@ -22,9 +24,11 @@ export class Outside {
   telegram!: FakeTelegram
   receiver!: FakeReceiver
   page!: Page
+  readonly project = new Project()
+  /** Files that messages to HTTP sessions list, until their user has fetched them. */
+  readonly offered: { sessionId: string; id: string; name: string }[] = []
   /** Each session's messages, repeats included. */
   readonly #heard = new Map<string, Heard[]>()
-  readonly #files = new Map<string, string>()
 
   private constructor(
     private readonly history: History,
@@ -36,12 +40,16 @@ export class Outside {
     outside.model = await startFakeModel((request) => outside.#answer(request))
     outside.telegram = await FakeTelegram.start()
     outside.telegram.intercept = async ({ method, params }) => {
-      if (method !== 'sendMessage' && method !== 'editMessageText') return
-      if (outside.channelHealth === 'hanging') await new Promise(() => {})
+      const isText = method === 'sendMessage' || method === 'editMessageText'
+      if (!isText && method !== 'sendDocument' && method !== 'getFile') return
+      // A file may rightly take minutes, so only a text hangs.
+      if (isText && outside.channelHealth === 'hanging') await new Promise(() => {})
       if (outside.channelHealth === 'failing') {
         if (random.chance(0.5)) return 'drop'
         throw new Refusal(502, 'Bad Gateway')
       }
+      const { document } = Object(params)
+      if (document) outside.receiveFile(document.name, document.bytes)
       const { text = '', chat_id, disable_notification } = params
       const notifies = method === 'sendMessage' && !disable_notification
       if (notifies) outside.#hear(`telegram:${chat_id}`, text)
@@ -58,6 +66,7 @@ export class Outside {
       // But for quiet replies, Telegram's sessions count only what Telegram got.
       const isChat = !sessionId.startsWith('telegram:')
       if (isChat) outside.#hear(sessionId, data.text)
+      for (const file of (isChat && data.files) || []) outside.offered.push({ sessionId, ...file })
       for (const turn of outside.#repliesIn(data.text))
         if (isChat || turn.quiet) outside.#deliver(turn.id)
     })
@@ -71,11 +80,10 @@ export class Outside {
     return heard
   }
 
-  /** The content of a message's file. Each turn on that subject must show it to the model. */
-  fileFor(subject: string): string {
-    const content = `the log of ${subject}`
-    this.#files.set(subject, content)
-    return content
+  receiveFile(name: string, bytes: Buffer): void {
+    const download = this.history.downloads.findLast((one) => one.name === name)
+    if (download) download.copies.push({ digest: digestOf(bytes), at: now() })
+    else this.history.oddities.push(`a file that nobody sent: ${name}`)
   }
 
   async close(): Promise<void> {
@@ -93,7 +101,11 @@ export class Outside {
   }
 
   #hear(session: string, text: string): void {
-    const { deliveredTo } = this.history
+    const { deliveredTo, uploads } = this.history
+    for (const [, name] of text.matchAll(FAILED_FILE)) {
+      const upload = uploads.findLast((one) => one.name === name)
+      if (upload) upload.failure ??= { text, at: now() }
+    }
     for (const { id } of this.#repliesIn(text))
       if (!deliveredTo.has(`${id} ${session}`)) deliveredTo.set(`${id} ${session}`, now())
     this.heard(session).push({ text, at: now() })
@@ -114,17 +126,19 @@ export class Outside {
     this.model.requests.length = 0
     const asked = readPrompt(request.user, turns)
     if (!asked) return 'A summary.'
-    if (!request.user.includes(this.#files.get(asked.subject) ?? ''))
-      this.history.oddities.push(`the file of ${asked.subject} was lost`)
     for (const earlier of this.#repliesIn(request.raw.replaceAll('\\n', ' ')))
       earlier.remembered = true
-    const turn: Turn = {
+    const { digests, tokens } = readFiles(request)
+    const begun = readResults(request, this.history)
+    const turn: Turn = begun ?? {
       id: `t${turns.length}`,
       worker: request.headers.authorization?.replace('Bearer key-of-', '') ?? '',
       ...asked,
+      files: digests[0] ? digests : undefined,
       startedAt: now(),
     }
-    turns.push(turn)
+    if (begun) turn.endedAt = turn.failed = undefined
+    else turns.push(turn)
     void request.closed.then(() => {
       turn.endedAt ??= now()
     })
@@ -135,8 +149,11 @@ export class Outside {
     }
     await sleep(this.random.chance(0.05) ? SLOW_REPLY : this.random.between(0, 500))
     await this.modelGate
-    if (turn.endedAt === undefined) turn.answeredAt = turn.endedAt = now()
     // An odd count: at a power of two, the agent suspects a cut prompt and asks again.
-    return { text: replyTo(turn), usage: { input: request.promptTokens | 1, output: 10 } }
+    const usage = { input: tokens | 1, output: 10 }
+    const calls = !begun && callsFor(turn, this.history, this.project, this.random)
+    if (calls) return { calls, usage }
+    if (turn.endedAt === undefined) turn.answeredAt = turn.endedAt = now()
+    return { text: replyTo(turn), usage }
   }
 }

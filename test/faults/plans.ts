@@ -9,6 +9,7 @@ import {
   fillDisk,
   freeze,
   type Inflict,
+  killInCommand,
   killWhileSending,
   modelFails,
   modelHangs,
@@ -25,6 +26,7 @@ export interface Plan extends Deployment {
 }
 
 const clock = [clockSetBack, clockFarAhead, clockCorrected]
+const aimed = [killWhileSending, killInCommand('ends'), killInCommand('goes on')]
 const disk = [fillDisk('free'), fillDisk('kill')]
 const outages = [modelFails, modelHangs, channelFails, channelHangs]
 /** Within the time that a worker trusts its lease, and past it. */
@@ -32,15 +34,20 @@ const [briefRestart, longRestart] = [restartDatabase(2 * SECOND), restartDatabas
 
 /** The sites of a plan run side by side. */
 export const short: Plan[] = [
-  { name: 'libsql', workers: 1, faults: [killWhileSending, ...disk, ...clock], kills: 12 },
+  { name: 'libsql', workers: 1, faults: [...aimed, ...disk, ...clock], kills: 12 },
   { name: 'outages', workers: 1, turnTimeoutMs, faults: outages, kills: 0 },
-  { name: 'postgres', workers: 2, faults: [freeze, briefRestart, killWhileSending], kills: 3 },
+  {
+    name: 'postgres',
+    workers: 2,
+    faults: [freeze, briefRestart, killWhileSending, killInCommand('goes on')],
+    kills: 4,
+  },
 ]
 
 /** 1,000 kills, most of them on libSQL, where no lease has to run out. */
 export const long: Plan[] = [
-  { name: 'libsql-1', workers: 1, faults: [killWhileSending], kills: 290 },
-  { name: 'libsql-2', workers: 1, faults: [killWhileSending], kills: 290 },
+  { name: 'libsql-1', workers: 1, faults: aimed, kills: 290 },
+  { name: 'libsql-2', workers: 1, faults: aimed, kills: 290 },
   {
     name: 'outages',
     workers: 1,
@@ -52,7 +59,7 @@ export const long: Plan[] = [
     name: 'postgres',
     workers: 3,
     turnTimeoutMs,
-    faults: [killWhileSending, freeze, briefRestart, ...clock, freeze, longRestart, ...outages],
+    faults: [...aimed, freeze, briefRestart, ...clock, freeze, longRestart, ...outages],
     kills: 250,
   },
 ]

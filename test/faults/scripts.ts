@@ -1,5 +1,6 @@
 // The words: what users type and listen for, and what the model reads and replies.
 import { DELAY, DESTINATIONS, FORWARDER, PERIOD, type Request, type Turn, WAIT } from './history.ts'
+import { WORKSPACE } from './project.ts'
 
 interface Script {
   /** `topic` names the subject and its session, and so tells the model what a turn is for. */
@@ -14,6 +15,11 @@ interface Script {
 export const NO_REPLY = 'Your message got no reply'
 /** After a note that it is late, or the name of whom it notifies. */
 export const RING = /^(?!Loop started)(?:.*\s)?ring (\S+) in \S+$/s
+export const LIST_OF_CHANGES = /^(Changed in|No file changed in|The changes in) /m
+export const FAILED_FILE = /^(\S+) (?:could not be downloaded|was not read)/gm
+
+/** A kill during such a goal's turn ends the goal. */
+export const hasOneTurn = (subject: string): boolean => /[02468]$/.test(subject)
 
 const every = `/loop ${PERIOD / 1000}s --forever`
 const soon = `/loop in ${DELAY / 1000}s`
@@ -25,6 +31,11 @@ const message = {
   answer: (subject: string) =>
     new RegExp(`about ${subject}\\.|^${NO_REPLY}|^Your message has to wait`),
   confirmation: '',
+}
+const goal = {
+  answer: (subject: string) => new RegExp(`^Goal started.* ${subject} `),
+  confirmation: 'Goal started',
+  ending: (subject: string) => new RegExp(`^Goal met.* ${subject} |^Goal (stopped|on hold)`),
 }
 
 export const SCRIPTS: Record<Request['kind'], Script> = {
@@ -44,6 +55,7 @@ export const SCRIPTS: Record<Request['kind'], Script> = {
     confirmation: 'Loop canceled.',
   },
   message: { ...message, text: (topic) => `tell me ${topic}` },
+  picture: { ...message, text: (topic) => `tell me ${topic}` },
   watch: {
     ...loop,
     text: (topic, name, page) => `${every} --name ${name} --watch ${page} watch ${topic}`,
@@ -68,17 +80,17 @@ export const SCRIPTS: Record<Request['kind'], Script> = {
     text: (topic) => `build ${topic}`,
     ending: (subject) => new RegExp(`about ${subject}\\.$|^Outer loop stopped|^${NO_REPLY}`),
   },
-  goal: {
-    text: (topic) => `/outerloop until we have built ${topic}`,
-    answer: (subject) => new RegExp(`^Goal started.* ${subject} `),
-    confirmation: 'Goal started',
-    ending: (subject) => new RegExp(`^Goal met.* ${subject} |^Goal (stopped|on hold)`),
+  goal: { ...goal, text: (topic) => `/outerloop until we have built ${topic}` },
+  workspace: {
+    ...goal,
+    text: (topic, name) =>
+      `/outerloop until we have changed ${topic} --in ${WORKSPACE} --check "grep -qx ${name} work/done"${hasOneTurn(name) ? ' --max 1' : ''}`,
   },
 }
 
 const TAG = /^\[(?:loop:tick|outer-loop:continuation) \S+ n=(\d+)\]\n/
 const TOPIC =
-  /^(?:Next action: |> we have )?(watch|tell me|ring|build|built|inspect) (\S+) in (\S+)/m
+  /^(?:Next action: |> we have )?(watch|tell me|ring|build|built|changed|inspect) (\S+) in (\S+)/m
 /** A line of a first read or a new one, and not one that stands beside it. */
 const CHANGE = /^\|(?:\+ ?)?change (\d+)$/gm
 
@@ -103,12 +115,13 @@ export function readPrompt(
     n: n === undefined ? undefined : Number(n),
     shown: shown.length > 0 ? shown : undefined,
     waits: verb === 'build' || (verb === 'built' && n === '1') || undefined,
-    quiet: subject.startsWith('goal') && session.startsWith('telegram:') ? {} : undefined,
+    quiet: /^(goal|workspace)/.test(subject) && session.startsWith('telegram:') ? {} : undefined,
   }
 }
 
 export function replyTo({ id, subject, session, verdict, waits }: Turn): string {
   if (verdict) return `${verdict}\nThe results say so.`
+  if (subject.startsWith('workspace')) return `reply ${id} about ${subject}.\nNext action: none`
   const next = waits ? `\nNext action in ${WAIT / 1000}s: inspect ${subject} in ${session}` : ''
   return `reply ${id} about ${subject}.${next}`
 }

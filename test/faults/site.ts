@@ -4,8 +4,9 @@ import { debtsOf, delayOf, overAt, RECOVERY_LIMIT } from './debts.ts'
 import { Fleet } from './fleet.ts'
 import { emptyHistory, type Fault, type History, now, PERIOD } from './history.ts'
 import { Outside } from './outside.ts'
+import { WORKSPACE } from './project.ts'
 import type { Random } from './random.ts'
-import { TELEGRAM_USERS, Users } from './users.ts'
+import { TELEGRAM_ADMINS, TELEGRAM_USERS, Users } from './users.ts'
 
 /** Past the limit it is a violation either way, but the report can then tell late from lost. */
 const PATIENCE = 3 * RECOVERY_LIMIT
@@ -48,6 +49,8 @@ export class Site {
       LOOPGATE_FETCH_ALLOW: new URL(outside.page.url).host,
       LOOPGATE_WEBHOOK_URL: outside.receiver.url,
       LOOPGATE_WEBHOOK_SECRET: outside.receiver.secret,
+      LOOPGATE_WORKSPACES: `${WORKSPACE}=${outside.project.folder}`,
+      TELEGRAM_ADMINS: TELEGRAM_ADMINS.join(),
       TELEGRAM_BOT_TOKEN: outside.telegram.token,
       TELEGRAM_API_ROOT: outside.telegram.url,
       TELEGRAM_ALLOWED_USERS: TELEGRAM_USERS.join(),

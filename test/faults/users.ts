@@ -1,31 +1,43 @@
-import { randomUUID } from 'node:crypto'
+import { randomBytes, randomUUID } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { PNG } from '../support/files.ts'
 import { type Fleet, TOKEN } from './fleet.ts'
 import {
   DESTINATIONS,
+  digestOf,
   FORWARDER,
   type History,
   JOBS,
-  type Job,
   now,
   PERIOD,
   type Request,
 } from './history.ts'
 import { hasBegun } from './jobs.ts'
 import type { Outside } from './outside.ts'
+import { LARGE } from './project.ts'
 import type { Random } from './random.ts'
-import { SCRIPTS } from './scripts.ts'
+import { LIST_OF_CHANGES, SCRIPTS } from './scripts.ts'
 
 const LOOPERS = [101, 102, 103]
 const WATCHER = 104
-const userOf = (job: Job) => 105 + JOBS.indexOf(job)
-export const TELEGRAM_USERS = [...LOOPERS, WATCHER, ...JOBS.map(userOf)]
+const TASKS = [...JOBS, 'picture'] as const
+type Task = (typeof TASKS)[number]
+const userOf = (task: Task) => 105 + TASKS.indexOf(task)
+export const TELEGRAM_USERS = [...LOOPERS, WATCHER, ...TASKS.map(userOf)]
+export const TELEGRAM_ADMINS = [LOOPERS[0], userOf('workspace')]
 const SESSIONS = [...LOOPERS.map((id) => `telegram:${id}`), 'web-1', 'web-2', 'web-3']
 const NOT_SAVED = 'Error: I could not save'
+const AUTHORIZATION = { authorization: `Bearer ${TOKEN}` }
+
+interface Attachment {
+  name: string
+  bytes: Buffer<ArrayBuffer>
+}
 
 /**
  * Six keep one loop each throughout, and beside it write messages and start and cancel loops. Two
- * watch the page, and for each kind of job one asks for the next when the last has ended.
+ * watch the page, one sends pictures, and for each kind of job one asks for the next when the last
+ * has ended.
  */
 export class Users {
   /** Requests that got a 503. */
@@ -48,7 +60,8 @@ export class Users {
         this.#ask('watch', session, this.#subject('watch')),
       ),
       this.#forward(),
-      ...JOBS.map((job) => this.#work(job, userOf(job), this.random.fork(job))),
+      this.#download(),
+      ...TASKS.map((task) => this.#work(task, userOf(task), this.random.fork(task))),
     ]
   }
 
@@ -88,13 +101,42 @@ export class Users {
   }
 
   /** By turns on Telegram and in a new HTTP session, so that a notice sent twice ends no later job. */
-  async #work(job: Job, user: number, random: Random): Promise<void> {
+  async #work(job: Task, user: number, random: Random): Promise<void> {
     for (let round = user; !this.#isOver; round++) {
       const subject = this.#subject(job)
       const session = round % 2 ? `telegram:${user}` : `web-${subject}`
       if (job === 'wait') await this.#ask('outer loop', session, this.#subject('switch'))
       await this.#ask(job, session, subject)
-      await sleep(random.between(0, 1500))
+      // Files and commands cost the machine more than words.
+      await sleep(random.between(0, job === 'workspace' || job === 'picture' ? 6000 : 1500))
+    }
+  }
+
+  #attach({ kind, subject, askedAt }: Request): Attachment | undefined {
+    const isLog = kind === 'message' && /[02468]$/.test(subject)
+    if (!isLog && kind !== 'picture') return undefined
+    const [name, bytes] = isLog
+      ? [`${subject}.log`, Buffer.from(`the log of ${subject}`)]
+      : [`${subject}.png`, Buffer.concat([PNG, randomBytes(subject.endsWith('0') ? LARGE : 2000)])]
+    this.history.uploads.push({ subject, name, digest: digestOf(bytes), sentAt: askedAt })
+    return { name, bytes }
+  }
+
+  /** Fetches each file that an HTTP session is sent, from any worker that answers. */
+  async #download(): Promise<void> {
+    const { offered } = this.outside
+    for (; !this.#isOver; await sleep(100)) {
+      const { url } = (offered[0] && this.random.pick(this.fleet.workers)) ?? {}
+      const file = url && offered.shift()
+      if (!file) continue
+      const bytes = await fetch(`${url}/api/sessions/${file.sessionId}/files/${file.id}`, {
+        headers: AUTHORIZATION,
+        signal: AbortSignal.timeout(3000),
+      })
+        .then(async (response) => response.status !== 503 && (await response.arrayBuffer()))
+        .catch(() => undefined)
+      if (bytes) this.outside.receiveFile(file.name, Buffer.from(bytes))
+      else offered.push(file)
     }
   }
 
@@ -108,8 +150,9 @@ export class Users {
     const first = heard.length
     const find = (pattern: RegExp) => heard.slice(first).find(({ text }) => pattern.test(text))
     let read = first
-    const file =
-      kind === 'message' && /[02468]$/.test(subject) ? this.outside.fileFor(subject) : undefined
+    const file = this.#attach(request)
+    const { project } = this.outside
+    const before = kind === 'workspace' && project.read()
     request.answer = await this.#send(session, text, file)
     while (!request.answer && !this.#isOver) {
       await sleep(20)
@@ -123,28 +166,29 @@ export class Users {
       await sleep(100)
       request.ending = find(script.ending(subject))
     }
+    for (; before && !request.visit && !this.#isOver; await sleep(100)) {
+      const list = find(LIST_OF_CHANGES)
+      if (list) request.visit = { list, ...project.compare(before, subject) }
+    }
   }
 
   /** Over HTTP it tries any worker, under one key, until one acknowledges. */
-  async #send(session: string, text: string, file?: string): Promise<Request['answer']> {
+  async #send(session: string, text: string, file?: Attachment): Promise<Request['answer']> {
     if (session.startsWith('telegram:')) {
       const { telegram } = this.outside
       const place = { user: Number(session.split(':')[1]) }
       if (file)
         telegram.write(undefined, place, {
           caption: text,
-          document: telegram.upload(file, 'a.log'),
+          document: telegram.upload(file.bytes, file.name),
         })
       else telegram.write(text, place)
       return undefined
     }
-    const headers = {
-      authorization: `Bearer ${TOKEN}`,
-      'idempotency-key': randomUUID(),
-    }
+    const headers = { ...AUTHORIZATION, 'idempotency-key': randomUUID() }
     const form = new FormData()
     form.set('text', text)
-    form.set('file', new Blob([file ?? '']), 'a.log')
+    if (file) form.set('file', new Blob([file.bytes]), file.name)
     for (; !this.#isOver; await sleep(200)) {
       const { url } = this.random.pick(this.fleet.workers) ?? {}
       if (!url) continue
