@@ -5,7 +5,7 @@ import { bundle, ROOT, scratchFolder } from '../support/gateway.ts'
 /** Real faults to put into a copy of the bundle, to see that the runner catches them. */
 const plants: Record<string, [sound: string, faulty: string]> = {
   'stuck-reply': ['if (sending && isLost(sending))', 'if (false)'],
-  'repeated-slot': ['void 0;\n\tif (slot.kind === "time") {', 'void 0;\n\tif (loop.ticks % 9) {'],
+  'repeated-slot': ['void 0;\n\tif (slot?.kind === "time") {', 'void 0;\n\tif (loop.ticks % 9) {'],
   // The baseline moves with the read, so a change is lost if its tick is cut off.
   'lost-change': [
     'if (wakes(read) && !tx.context.agent.remindersOnly) {',
