@@ -96,3 +96,20 @@ test('a failing source says since when, saves nothing, and displaces no change',
   expect((await loop())?.watch?.sources[1]).toMatchObject({ failure: null, failingSince: null })
   expect(await lastChange()).toContain('+ In stock')
 })
+
+test('an ended --on-change loop keeps its call and its change', async () => {
+  const { model, say, pass, engine } = await startEngine()
+  const calls = [{ tool: 'stock', input: { item: 7 }, readOnly: true, output: 'same' }]
+  model.script({ outcome: 'replied', text: 'Sold out.', calls }, 'In stock.\nLOOP_TERMINATE')
+  await say('s', '/loop 5m --now --on-change tell me')
+  await pass(6 * MINUTE)
+  model.page = 'In stock'
+  await pass(5 * MINUTE)
+  expect(await engine.loops.get('s')).toMatchObject({
+    reason: 'completed',
+    watch: {
+      sources: [{ kind: 'call', name: 'stock {"item":7}' }],
+      lastChange: { difference: expect.stringContaining('+ In stock') },
+    },
+  })
+})
