@@ -51,6 +51,7 @@ export type {
   DayUsage,
   EngineEvent,
   GrantView,
+  GoalDiff,
   LoopListQuery,
   LoopPage,
   LoopPreview,

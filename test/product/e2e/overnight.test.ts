@@ -14,9 +14,9 @@ import { lacksSandbox } from '../../support/sandbox.ts'
 afterEach(cleanUp)
 
 /** The turns in which something happens. Each of the others, and two of these, fix one bug. */
-const TURN = { killed: 10, outage: 20, hangs: 25, steered: 30, claims: 35, last: 40 }
+const TURN = { killed: 10, outage: 20, hangs: 25, steered: 30, answers: 31, claims: 35, last: 40 }
 const BUGS = Array.from({ length: TURN.last - 1 }, (_, at) => at + 1).filter(
-  (n) => n !== TURN.hangs && n !== TURN.steered,
+  (n) => n !== TURN.hangs && n !== TURN.steered && n !== TURN.answers,
 )
 const DOWN: ModelReply = { status: 503, headers: { 'retry-after': '0' } }
 

@@ -1,13 +1,15 @@
 import { runningLog } from '../core/chains/chain.ts'
 import { startGoal } from '../core/chains/start-goal.ts'
+import { stopChainById } from '../core/chains/stop.ts'
 import { markAttended, noteHosts } from '../core/commands/attendance.ts'
 import { LoopgateError } from '../ports/errors.ts'
 import { OPERATOR } from '../ports/rights.ts'
 import { askPrice } from '../runtime/price.ts'
 import type { Runtime } from '../runtime/runtime.ts'
+import { readGoalDiff } from '../runtime/workspaces/diff.ts'
 import { whyTaken } from '../runtime/workspaces/one-goal.ts'
 import { readGoalRequest } from '../text/commands/goal.ts'
-import { clean } from '../text/strings.ts'
+import { checkId, clean } from '../text/strings.ts'
 import { createOnce } from './create-once.ts'
 import { namingFields } from './field-names.ts'
 import type { Goals } from './types.ts'
@@ -34,5 +36,19 @@ export function goalsOf(runtime: Runtime): Goals {
         }
       }),
     ),
+
+    stop: async (sessionId, chainId) =>
+      runtime.scheduler.submit({
+        sessionId: checkId(sessionId, 'session id'),
+        apply: (tx) => {
+          if (!stopChainById(tx, chainId))
+            throw new LoopgateError(
+              'not_found',
+              'That work is not running, so nothing was stopped.',
+            )
+        },
+      }),
+
+    diff: (sessionId, chainId) => readGoalDiff(runtime, sessionId, chainId),
   }
 }

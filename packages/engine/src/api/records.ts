@@ -1,9 +1,9 @@
-import { runningLog } from '../core/chains/chain.ts'
 import { zoneOf } from '../core/loops/loop.ts'
 import { dayUsageOf, usageByUser } from '../core/spending/days.ts'
 import { spendingDay } from '../core/spending/today.ts'
 import { DAY } from '../ports/clock.ts'
 import { listAttention } from '../runtime/attention.ts'
+import { liveLog, readChain } from '../runtime/chain-logs.ts'
 import { followJournal, lastEventId, pageSize, readChains, readTopic } from '../runtime/journal.ts'
 import type { Runtime } from '../runtime/runtime.ts'
 import { loadSnapshot } from '../runtime/snapshots.ts'
@@ -40,9 +40,10 @@ export function recordsOf(runtime: Runtime): Records {
       const snapshot = sessionId === undefined ? undefined : await loadSnapshot(runtime, sessionId)
       const page = { sessionId, cursor: query.cursor, limit: pageSize(query, 50) }
       const { items: chains, next } = await readChains(store, page)
-      const running = snapshot?.session.chain ? runningLog(snapshot, snapshot.session.chain) : null
-      return { chains, running, next }
+      return { chains, running: liveLog(snapshot), next }
     },
+
+    chain: (sessionId, chainId) => readChain(runtime, sessionId, chainId),
 
     async events({ after, sessionId, signal }) {
       const last = await lastEventId(store)

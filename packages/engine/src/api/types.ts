@@ -9,6 +9,7 @@ import type {
   DayUsage,
   EngineEvent,
   GrantView,
+  GoalDiff,
   LoopListQuery,
   LoopPage,
   LoopPreview,
@@ -174,6 +175,10 @@ export interface Definitions {
 export interface Goals {
   /** As `/outerloop until` does. Returns the chain so far. `key` is as for `loops.create`. */
   start(sessionId: string, request: GoalRequest, key?: string): Promise<ChainLog>
+  /** Ends that goal or chain, and nothing else. Rejects with `not_found` unless it is running. */
+  stop(sessionId: string, chainId: string): Promise<void>
+  /** What that goal changed in its workspace, so far or in all. */
+  diff(sessionId: string, chainId: string): Promise<GoalDiff>
 }
 
 export interface Approvals {
@@ -209,6 +214,8 @@ export interface Records {
   chains(
     query?: Page & { sessionId?: string },
   ): Promise<{ chains: ChainLog[]; running: ChainLog | null; next: string | null }>
+  /** A running or ended chain. Rejects with `not_found` if there is none. */
+  chain(sessionId: string, chainId: string): Promise<ChainLog>
   /**
    * Events after the id `after`, or from the moment the promise resolves, until the signal aborts
    * or the engine stops. They are read from the store as they are asked for: a slow reader costs nothing.

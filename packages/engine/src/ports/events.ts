@@ -2,6 +2,7 @@ import type { Origin, PlanEntry } from './agent.ts'
 import type { FileRef } from './files.ts'
 import type { EventExcerpt, HookView } from './hooks.ts'
 import type { Json } from './json.ts'
+import type { ChangedFile } from './workspace.ts'
 
 // What the engine shows to the outside. Times are ISO 8601, except in a chain log.
 
@@ -161,7 +162,7 @@ export interface ChainLog {
   startedAt: number
   endedAt: number
   stopReason: string
-  /** Continuations that started. */
+  /** The turns that started: continuations, and answers to the messages that steered a goal. */
   totalTurns: number
   iterations: ChainIteration[]
   errors: string[]
@@ -173,12 +174,18 @@ export interface ChainLog {
   firstReply?: string
   /** The end of the agent's last reply, where a question or a blocker stands. */
   lastReply?: string
-  /** Of its continuations and checks, as in a `Run`. */
+  /** Of its turns and checks, as in a `Run`. */
   tokens?: number
   estimated?: boolean
   cost?: number | null
   costPartial?: boolean
   goal?: GoalView
+  /** As a loop's. */
+  owner?: LoopView['owner']
+  /** What its goal changed in a workspace, as of its last turn. */
+  changes?: ChangesView
+  /** While its goal runs. */
+  progress?: Progress
   /** While it runs: what its next turn waits for. `until` is null for a goal that is on hold. */
   waiting?: { for: 'time' | 'machine' | 'model' | 'user'; until: number | null }
   /** While it runs: the calls approved with `always`. */
@@ -198,20 +205,56 @@ export interface GoalView {
   costBudget?: number
 }
 
+export interface ChangesView {
+  /** Git trees of the files at the goal's start and after its last turn. */
+  from?: string
+  to?: string
+  /** The first of them. */
+  files: ChangedFile[]
+  total: { files: number; added: number; removed: number }
+  /** A turn is changing them, or was when a crash cut it off. */
+  isPending?: boolean
+  /** Why they are not known. */
+  problem?: string
+}
+
+export interface GoalDiff {
+  /** As `git diff` prints it. Empty if no file changed. */
+  patch: string
+  /** The patch is only the start of a longer one. */
+  isCut: boolean
+  /** Shows all of it, in the workspace's folder. */
+  command: string
+}
+
+export interface CommandRun {
+  command: string
+  /** Such as `Exit code 1`, if the agent says. */
+  ending?: string
+}
+
 export interface ChainIteration {
   n: number
   action: string
   enqueuedAt: number
+  /** When its turn ran. A log of an earlier release has neither. */
+  startedAt?: number
+  endedAt?: number
   /** `ok`, another run outcome, `running`, or `not_run`. */
   result: string
-  /** It looks again at what a wait is for, or verifies a goal. Neither counts against `max`. */
-  kind?: 'recheck' | 'verify'
+  /** It looks again at what a wait is for, verifies a goal, or answers a user. None counts against `max`. */
+  kind?: 'recheck' | 'verify' | 'message'
+  /** The start of the message that it answers. */
+  message?: string
+  /** The last commands that it ran, and how many came before them. */
+  commands?: CommandRun[]
+  earlierCommands?: number
   /** How long it was put off. */
   waitMs?: number
   /** The end of its reply. */
   reply?: string
-  /** How the goal's check went after this turn. */
-  check?: { met: boolean; reason: string }
+  /** How the goal's check went after this turn. A failed command's `reason` has its failing lines. */
+  check?: { met: boolean; reason: string; endedAt?: number }
 }
 
 export interface ApprovalView {
@@ -249,7 +292,14 @@ export interface Progress {
   state: 'working' | 'waiting' | 'ended'
   startedAt: string
   /** Null for a user's turn. `step` counts against `max`. */
-  goal: { condition: string; step: number; max: number; action: string } | null
+  goal: {
+    condition: string
+    step: number
+    max: number
+    action: string
+    /** One line of the last check, if that failed. */
+    failure?: string
+  } | null
   /** What it does or waits for, in words. */
   activity: string
   plan: PlanEntry[]

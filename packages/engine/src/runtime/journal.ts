@@ -71,7 +71,8 @@ export async function readChains(
   query: { sessionId?: string; cursor?: string; limit: number },
 ): Promise<{ items: ChainLog[]; next: string | null }> {
   const isReplaced = async (row: JournalRow, log: ChainLog): Promise<boolean> => {
-    if (log.iterations.at(-1)?.result !== 'running') return false
+    const isUnfinished = log.iterations.some(({ result }) => result === 'running')
+    if (!isUnfinished && !log.changes?.isPending) return false
     const later = { sessionId: row.sessionId, topic: 'chain', after: row.id, limit: 1 }
     const [following] = await store.readJournal(later)
     const event = following && eventOf(following)
@@ -84,6 +85,22 @@ export async function readChains(
     if (event?.type === 'chain' && !(await isReplaced(row, event.data))) items.push(event.data)
   }
   return { items, next }
+}
+
+/** The latest log of an ended chain. */
+export async function findChain(
+  store: Store,
+  sessionId: string,
+  chainId: string,
+): Promise<ChainLog | undefined> {
+  let cursor: string | undefined
+  do {
+    const { items, next } = await readTopic(store, { type: 'chain', sessionId, cursor, limit: 20 })
+    const log = items.find((each) => each.chainId === chainId)
+    if (log) return log
+    cursor = next ?? undefined
+  } while (cursor)
+  return undefined
 }
 
 export async function ticksOf(

@@ -2,6 +2,7 @@ import { createRoute, z } from '@hono/zod-openapi'
 import type { Engine } from '@loopgate/engine'
 import { json, jsonBody, newApi, pageQuery, refusals, sessionFilter } from './describe.ts'
 import { idempotencyHeader } from './messages.ts'
+import type { GoalDiff } from './responses.ts'
 import { chainSchema, next } from './schemas.ts'
 
 const page = z.object({
@@ -49,6 +50,47 @@ const start = createRoute({
   responses: { 201: json('The chain so far', chainSchema), ...refusals },
 })
 
+const oneChain = {
+  params: z.object({ chainId: z.string() }),
+  query: z.object({ sessionId: z.string().min(1).describe("The chain's session") }),
+}
+
+const show = createRoute({
+  method: 'get',
+  path: '/api/chains/{chainId}',
+  operationId: 'getChain',
+  summary: 'Show a running or ended chain',
+  tags: ['Chains'],
+  request: oneChain,
+  responses: { 200: json('Its log', chainSchema), ...refusals },
+})
+
+const stop = createRoute({
+  method: 'delete',
+  path: '/api/chains/{chainId}',
+  operationId: 'stopChain',
+  summary: 'Stop this goal or chain, and nothing else. If it is not running, the answer is 404',
+  tags: ['Chains'],
+  request: oneChain,
+  responses: { 204: { description: 'It is stopped, and its log is kept' }, ...refusals },
+})
+
+const diffSchema = z.object({
+  patch: z.string().describe('As `git diff` prints it. Empty if no file changed'),
+  isCut: z.boolean().describe('The patch is over 2 MB, and this is its start'),
+  command: z.string().describe("Shows all of it, in the workspace's folder"),
+}) satisfies z.ZodType<GoalDiff>
+
+const diff = createRoute({
+  method: 'get',
+  path: '/api/chains/{chainId}/diff',
+  operationId: 'getGoalDiff',
+  summary: 'Show what a goal changed in its workspace',
+  tags: ['Chains'],
+  request: oneChain,
+  responses: { 200: json('The patch', diffSchema), ...refusals },
+})
+
 export function chainsApi({ records, goals }: Engine) {
   return newApi()
     .openapi(start, async (c) => {
@@ -57,4 +99,17 @@ export function chainsApi({ records, goals }: Engine) {
       return c.json(await goals.start(sessionId, request, key), 201)
     })
     .openapi(list, async (c) => c.json(await records.chains(c.req.valid('query')), 200))
+    .openapi(show, async (c) =>
+      c.json(
+        await records.chain(c.req.valid('query').sessionId, c.req.valid('param').chainId),
+        200,
+      ),
+    )
+    .openapi(diff, async (c) =>
+      c.json(await goals.diff(c.req.valid('query').sessionId, c.req.valid('param').chainId), 200),
+    )
+    .openapi(stop, async (c) => {
+      await goals.stop(c.req.valid('query').sessionId, c.req.valid('param').chainId)
+      return c.body(null, 204)
+    })
 }

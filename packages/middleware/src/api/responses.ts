@@ -6,6 +6,7 @@ export type {
   ChainLog,
   DayUsage,
   EngineEvent,
+  GoalDiff,
   LoopListQuery,
   LoopPage,
   LoopRequest,

@@ -181,6 +181,35 @@ export const messageSchema = z
   })
   .openapi('Message') satisfies z.ZodType<Message>
 
+const changedLines = z.int().nullable().describe('Lines; null for a binary file')
+
+const progressSchema = z
+  .object({
+    id: z.string(),
+    state: z.enum(['working', 'waiting', 'ended']),
+    startedAt: time,
+    goal: z
+      .object({
+        condition: z.string(),
+        step: z.int(),
+        max: z.int(),
+        action: z.string(),
+        failure: z.string().optional().describe('One line of the last check, if that failed'),
+      })
+      .nullable(),
+    activity: z.string().describe('What it does or waits for, in words'),
+    plan: z.array(
+      z.object({ text: z.string(), status: z.enum(['pending', 'in_progress', 'completed']) }),
+    ),
+    tokens: z.int(),
+    estimated: z.boolean().optional(),
+    cost,
+    costPartial: costPartial.optional(),
+    waitingMessages: z.int(),
+    waitingApprovals: z.int(),
+  })
+  .describe('How a running goal stands, as in a `progress` event')
+
 export const chainSchema = z
   .object({
     chainId: z.string(),
@@ -189,20 +218,34 @@ export const chainSchema = z
     startedAt: epochMs,
     endedAt: epochMs,
     stopReason: z.string(),
-    totalTurns: z.int(),
+    totalTurns: z.int().describe('Continuations, and answers to the messages that steered a goal'),
     iterations: z.array(
       z.object({
         n: z.int(),
         action: z.string(),
         enqueuedAt: epochMs,
+        startedAt: epochMs.optional().describe('When its turn began'),
+        endedAt: epochMs.optional().describe('When its turn ended'),
         result: z.string(),
         kind: z
-          .enum(['recheck', 'verify'])
+          .enum(['recheck', 'verify', 'message'])
           .optional()
           .describe('Set if it does not count against `max`'),
         waitMs: z.number().optional().describe('How long it was put off'),
         reply: z.string().optional().describe('The end of its reply'),
-        check: z.object({ met: z.boolean(), reason: z.string() }).optional(),
+        message: z.string().optional().describe("The start of the user's message that it answers"),
+        commands: z
+          .array(z.object({ command: z.string(), ending: z.string().optional() }))
+          .optional()
+          .describe('The last 12 commands that it ran'),
+        earlierCommands: z.int().optional().describe('How many more it ran'),
+        check: z
+          .object({
+            met: z.boolean(),
+            reason: z.string().describe("The verdict, or a failed command's failing lines"),
+            endedAt: epochMs.optional(),
+          })
+          .optional(),
       }),
     ),
     errors: z.array(z.string()),
@@ -228,6 +271,21 @@ export const chainSchema = z
         costBudget: z.number().optional().describe('US dollars'),
       })
       .optional(),
+    owner: loopSchema.shape.owner,
+    changes: z
+      .object({
+        from: z.string().optional().describe("The git tree at the goal's start"),
+        to: z.string().optional().describe('The git tree after its last turn'),
+        files: z
+          .array(z.object({ path: z.string(), added: changedLines, removed: changedLines }))
+          .describe('The first 20'),
+        total: z.object({ files: z.int(), added: z.int(), removed: z.int() }),
+        isPending: z.boolean().optional().describe('A turn is changing them'),
+        problem: z.string().optional().describe('Why they are not known'),
+      })
+      .optional()
+      .describe('What its goal changed in a workspace'),
+    progress: progressSchema.optional(),
     waiting: z
       .object({
         for: z.enum(['time', 'machine', 'model', 'user']),

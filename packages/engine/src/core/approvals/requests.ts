@@ -4,7 +4,7 @@ import type { ApprovalView } from '../../ports/events.ts'
 import { iso } from '../../text/strings.ts'
 import type { Job } from '../jobs/types.ts'
 import { notifyOfJob } from '../outbox/outbox.ts'
-import { chainOfJob, loopOf, originOf, valueKey } from '../session/session.ts'
+import { iterationOf, loopOf, originOf, valueKey } from '../session/session.ts'
 import type { SessionTx } from '../session/tx.ts'
 import type { Session } from '../session/types.ts'
 import type { Approval, Approver } from './types.ts'
@@ -85,7 +85,7 @@ export function abandonApprovals(tx: SessionTx, matches: (job: Job) => boolean):
 
 function forget(tx: SessionTx, turnId: string, job: Job): void {
   tx.write(valueKey.turn(turnId), undefined)
-  const iteration = chainOfJob(tx.session, job)?.iterations.at(-1)
+  const iteration = iterationOf(tx.session, job)
   if (iteration) iteration.result = 'lapsed'
 }
 

@@ -3,19 +3,26 @@ import { clip } from '../../text/strings.ts'
 import { describeGrants } from '../approvals/grants.ts'
 import type { TurnReport } from '../jobs/types.ts'
 import { chainIdOf, openJobs } from '../session/session.ts'
+import { ownerView } from '../session/team.ts'
 import type { Session, SessionSnapshot } from '../session/types.ts'
 import { budgetOf, describeBudget, isUsedUp } from '../spending/budget.ts'
 import { dailyLimitReached } from '../spending/ceiling.ts'
 import { hasDollarBudget, priceFix, unpricedIn } from '../spending/price.ts'
 import { costOf } from '../spending/tally.ts'
+import { changesOf } from './changes.ts'
 import type { Chain, ChainPhase } from './types.ts'
 
 export const NOT_RUN = 'not_run'
 const LOGGED_REQUEST = 1000
 
-/** The continuations that count against `max`: not those that only check. */
+/** The continuations that count against `max`: not those that only check, nor a user's turns. */
 export function stepsRun({ iterations }: Pick<Chain, 'iterations'>): number {
   return iterations.filter(({ result, kind }) => result !== NOT_RUN && !kind).length
+}
+
+/** The turns that answered a user's message to a goal. */
+export function answersGiven({ iterations }: Pick<Chain, 'iterations'>): number {
+  return iterations.filter(({ kind }) => kind === 'message').length
 }
 
 /** Nothing of it runs or is about to: it waits for a time or for the user. */
@@ -80,6 +87,8 @@ export function logOf(
     tokens: spent.tokens,
     estimated: spent.estimated,
     ...costOf(spent),
+    owner: ownerView(snapshot.session, goal?.creator ?? chain.userId),
+    changes: changesOf(snapshot.session, chain.id),
     goal: goal && {
       condition: goal.condition,
       check: goal.check,

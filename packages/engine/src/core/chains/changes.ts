@@ -1,3 +1,4 @@
+import type { ChangesView } from '../../ports/events.ts'
 import type { ChangedFile } from '../../ports/workspace.ts'
 import { clean, clip, count } from '../../text/strings.ts'
 import { chainIdOf } from '../session/session.ts'
@@ -32,6 +33,12 @@ export function receiptOfChanges(session: Session, { id, goal }: Chain): string 
 }
 
 const unchanged = (workspace: string): string => `No file changed in ${workspace}.`
+
+export function changesOf({ changes }: Session, chainId: string): ChangesView | undefined {
+  if (changes?.chainId !== chainId) return undefined
+  const { from, to, files, total, isPending, problem } = changes
+  return { from, to, files, total, isPending, problem }
+}
 
 /** The part of that goal's receipt that lists the changed files. */
 export function changesText({ changes }: Session, chainId: string): string | undefined {

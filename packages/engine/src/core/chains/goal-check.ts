@@ -1,20 +1,22 @@
 import type { ObservedCall } from '../../ports/agent.ts'
+import type { ChainIteration } from '../../ports/events.ts'
+import { failingLines, lastLines } from '../../text/failing-lines.ts'
 import { clean, clip, digestOf } from '../../text/strings.ts'
 import type { TurnReport } from '../jobs/types.ts'
 import type { SessionTx } from '../session/tx.ts'
 import { putOnHold, yieldsToUser } from './goal.ts'
 import { STEPS } from './goal-prompt.ts'
 import { goOn } from './next.ts'
+import { endOfReply } from './record.ts'
 import { stopChain } from './stop.ts'
 import type { Chain, Goal, Verdict } from './types.ts'
 
 const SAME_FAILURES = 3
 /** In characters. The evidence and a reason each fit a context of 4,096 tokens. */
-const KEPT = { evidence: 6000, result: 2400, input: 300, reason: 3000, logged: 200, reply: 500 }
+const KEPT = { evidence: 6000, result: 2400, input: 300, reason: 3000, logged: 1200, passed: 300 }
 /** Durations and times of day, which differ between two runs of the same failure. */
 const TIMES = /(?<![\d.])\d+(?:\.\d+|(?:[:_]\d\d){2}(?:[._]\d+)?| ?(?:m?s|sec|seconds?)\b)/g
 
-/** Test runners name the first failure at the top, and sum up at the end. */
 function headAndTail(text: string, length: number): string {
   if (text.length <= length) return clean(text)
   return clean(`${text.slice(0, length / 3)}\n[… cut …]\n${text.slice((-2 * length) / 3)}`)
@@ -23,7 +25,7 @@ function headAndTail(text: string, length: number): string {
 /** Keeps of a reply what the chain's log and its goal's check need. Returns the part for the log. */
 export function noteReply(chain: Chain, text: string, { span, ending }: TurnReport): string {
   chain.cause = span
-  chain.lastReply = text.slice(-KEPT.reply).toWellFormed()
+  chain.lastReply = endOfReply(text)
   if (chain.goal) keepEvidence(chain, chain.goal, 'calls' in ending ? ending.calls : [])
   return chain.lastReply
 }
@@ -44,11 +46,25 @@ function keepEvidence(chain: Chain, goal: Goal, calls: ObservedCall[] = []): voi
   goal.evidence = all.slice(newestDropped + 1)
 }
 
-export function applyVerdict(tx: SessionTx, chain: Chain, goal: Goal, verdict: Verdict): void {
+function excerptOf({ check }: Goal, { met, reason }: Verdict, length: number): string {
+  if (!check) return headAndTail(reason, length)
+  return met ? lastLines(reason, KEPT.passed) : failingLines(reason, length)
+}
+
+/** `checked` is the turn whose claim it was. */
+export function applyVerdict(
+  tx: SessionTx,
+  chain: Chain,
+  goal: Goal,
+  checked: ChainIteration | undefined,
+  verdict: Verdict,
+): void {
   const { met } = verdict
-  const reason = headAndTail(verdict.reason.trim(), KEPT.reason)
-  const last = chain.iterations.at(-1)
-  if (last) last.check = { met, reason: clip(reason, KEPT.logged) }
+  const whole = verdict.reason.trim()
+  const kept = (text: string, length: number): string =>
+    excerptOf(goal, { met, reason: text }, length)
+  const reason = whole.length <= KEPT.reason ? clean(whole) : kept(whole, KEPT.reason)
+  if (checked) checked.check = { met, reason: kept(reason, KEPT.logged), endedAt: tx.now }
   chain.retries = undefined
   if (met) {
     stopChain(tx, 'goal_met', { because: `checked-by-${goal.checkedBy}` })

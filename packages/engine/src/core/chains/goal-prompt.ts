@@ -7,6 +7,7 @@ import type { Goal, GoalCheck } from './types.ts'
 export const STEPS = {
   begin: 'work towards the goal',
   fix: 'deal with what the check found',
+  answer: "answer the user's message",
   declare: 'say how the goal stands',
   resume: "go on towards the goal, minding the user's last message",
   recover:

@@ -1,13 +1,16 @@
 import type { ChainLog, GoalView } from '../../ports/events.ts'
 import { retypeGoal } from '../../text/commands/goal.ts'
+import { failingLines } from '../../text/failing-lines.ts'
 import { formatDuration } from '../../text/schedule/index.ts'
-import { clip, count } from '../../text/strings.ts'
+import { clip, count, quoted } from '../../text/strings.ts'
+import { maskUrls } from '../../text/url-secrets.ts'
 import { budgetOf, describeBudget } from '../spending/budget.ts'
 import { describeSpent } from '../spending/wording.ts'
-import { stepsRun } from './chain.ts'
+import { answersGiven, stepsRun } from './chain.ts'
 import type { Goal } from './types.ts'
 
 const SHOWN_CHARACTERS = 300
+const SHOWN_OUTPUT = 600
 
 /** Why a goal is on hold, by rule. */
 export const HOLDS: Record<string, string> = {
@@ -42,6 +45,14 @@ function spentBy({ tokens = 0, estimated, cost = null, costPartial }: ChainLog):
   return describeSpent({ tokens, estimated, cost, costPartial })
 }
 
+function lastCheck({ goal, iterations }: ChainLog): string | undefined {
+  const check = iterations.findLast((one) => one.check)?.check
+  if (!check) return undefined
+  if (check.met || !goal?.check)
+    return `Last check: ${check.met ? 'met' : 'not met'}, ${shown(check.reason)}`
+  return `Last check: not met\n${quoted(failingLines(maskUrls(check.reason), SHOWN_OUTPUT))}`
+}
+
 export function goalConfirmation(goal: Goal, replaced: Goal | undefined, place?: string): string {
   const budget = budgetOf(goal)
   return [
@@ -56,16 +67,16 @@ export function goalConfirmation(goal: Goal, replaced: Goal | undefined, place?:
 }
 
 export function goalStatus(log: ChainLog): string | undefined {
-  const { goal, iterations, because = '', waiting } = log
+  const { goal, because = '', waiting } = log
   if (!goal) return undefined
   const budget = budgetOf(goal)
-  const check = iterations.findLast((one) => one.check)?.check
+  const answers = answersGiven(log)
   return [
     waiting?.until === null && holdNotice(because),
     `Goal: ${shown(goal.condition)}, checked by ${checker(goal)}.`,
     goal.workspace && `Workspace: ${goal.workspace}. See its changes with /outerloop diff`,
-    `Used ${stepsRun(log)} of ${count(goal.max, 'turn')} and ${spentBy(log)}${budget ? `; the budget is ${describeBudget(budget)}` : ''}.`,
-    check && `Last check: ${check.met ? 'met' : 'not met'}, ${shown(check.reason)}`,
+    `Used ${stepsRun(log)} of ${count(goal.max, 'turn')}${answers ? `, ${answers} more to answer you,` : ''} and ${spentBy(log)}${budget ? `; the budget is ${describeBudget(budget)}` : ''}.`,
+    lastCheck(log),
   ]
     .filter(Boolean)
     .join('\n')
@@ -73,13 +84,21 @@ export function goalStatus(log: ChainLog): string | undefined {
 
 /** The receipt, or `why` it stopped short. */
 export function goalStopNotice(goal: Goal, log: ChainLog, why?: string): string | undefined {
-  const took = `${count(stepsRun(log), 'turn')}, ${spentBy(log)}, ${formatDuration(log.endedAt - log.startedAt)}`
+  const answers = answersGiven(log)
+  const turns = count(stepsRun(log) + answers, 'turn')
+  const took = `${turns}${answers ? ` (${answers} to answer you)` : ''}, ${spentBy(log)}, ${formatDuration(log.endedAt - log.startedAt)}`
   if (log.stopReason === 'goal_met') {
-    const reason = log.iterations.at(-1)?.check?.reason ?? ''
+    const reason = log.iterations.findLast((one) => one.check)?.check?.reason ?? ''
     const found = goal.check ? ', which exited with 0.' : `. It said: ${shown(reason)}`
     return `Goal met — ${shown(goal.condition)}\nChecked by ${checker(goal)}${found}\nIt took ${took}.`
   }
   if (!why) return undefined
   const cause = log.because === 'check-failed' ? `its check could not run (${log.errors[0]})` : why
-  return `Goal stopped (${log.stopReason.split(':', 1)[0]}): ${cause}. It took ${took}.\nStart it again with ${retypeGoal(goal)}`
+  return [
+    `Goal stopped (${log.stopReason.split(':', 1)[0]}): ${cause}. It took ${took}.`,
+    lastCheck(log),
+    `Start it again with ${retypeGoal(goal)}`,
+  ]
+    .filter(Boolean)
+    .join('\n')
 }

@@ -81,7 +81,7 @@ function dropNextStep(chain: Chain): void {
 /** An aborted turn decides nothing, as when a message took back its request for an approval. */
 export function resumeIfAborted(tx: SessionTx, chain: Chain): void {
   if (isAtWork(tx.session, chain)) return
-  const last = chain.iterations.at(-1)
+  const last = chain.iterations.findLast(({ kind }) => kind !== 'message')
   if (last?.result === 'running') last.result = 'aborted'
   if (chain.phase.kind === 'working') goOn(tx, chain, { action: STEPS.recover })
 }

@@ -1,13 +1,15 @@
 import type { Button } from '../../ports/channel.ts'
 import { MINUTE } from '../../ports/clock.ts'
-import type { ChainLog } from '../../ports/events.ts'
+import type { ChainLog, RunOutcome } from '../../ports/events.ts'
 import { paragraphs } from '../../text/strings.ts'
 import { abandonApprovals } from '../approvals/requests.ts'
+import type { Job, TurnReport } from '../jobs/types.ts'
 import { enqueueMessage } from '../outbox/outbox.ts'
-import { abortTurn } from '../session/session.ts'
+import { abortTurn, placeInChain } from '../session/session.ts'
 import type { SessionTx } from '../session/tx.ts'
 import { logOf } from './chain.ts'
-import { changesText, measureDueAt, receiptOfChanges } from './changes.ts'
+import { changesOf, changesText, measureDueAt, receiptOfChanges } from './changes.ts'
+import { endIteration, endOfReply, unfinishedIteration } from './record.ts'
 import type { Chain, Changes, StopReason } from './types.ts'
 import { stopNotice } from './wording.ts'
 
@@ -15,7 +17,6 @@ import { stopNotice } from './wording.ts'
 const USUAL_RULES: Record<string, string> = {
   no_progress: 'repeated-step',
   max_continuations_reached: 'max',
-  interrupted_by_user: 'stop-command',
   disabled: 'switched-off',
   stale_expired: 'waited-too-long',
   wait_expired: 'still-waiting',
@@ -49,6 +50,35 @@ export function dropChain(tx: SessionTx, reason: StopReason, details?: StopDetai
   stopChain(tx, reason, details)
 }
 
+/** Ends that chain and its turns, and nothing else. False if it has ended already. */
+export function stopChainById(tx: SessionTx, chainId: string): boolean {
+  const { chain, running } = tx.session
+  if (chain?.id !== chainId) return false
+  const isItsOwn = (job: Job): boolean => placeInChain(job)?.chainId === chainId
+  if (running && isItsOwn(running.job)) abortTurn(tx)
+  abandonApprovals(tx, isItsOwn)
+  notifyOfChain(tx, chain, `The operator stopped the ${chain.goal ? 'goal' : 'unfinished work'}.`)
+  stopChain(tx, 'interrupted_by_user', { because: 'operator' })
+  return true
+}
+
+/** Completes the log of a chain that was stopped while this job's turn ran. */
+export function completeLog(
+  tx: SessionTx,
+  job: Job,
+  report: TurnReport,
+  outcome: RunOutcome,
+): void {
+  const log = tx.session.lastChain
+  const iteration = unfinishedIteration(tx.session, job)
+  if (!log || !iteration) return
+  const { ending } = report
+  endIteration(iteration, report, tx.now)
+  iteration.result = outcome
+  if (outcome === 'ok' && ending.outcome === 'replied') iteration.reply = endOfReply(ending.text)
+  publishLog(tx, log)
+}
+
 export function notifyOfChain(
   tx: SessionTx,
   { route }: Pick<Chain, 'route'>,
@@ -73,10 +103,15 @@ export function noteChanges(tx: SessionTx, measured: Changes): void {
   session.changes = { ...measured, isPending: undefined, owed: undefined }
   const text = changesText(session, chainId)
   if (owed && text) notifyOfChain(tx, owed, text)
+  const log = session.lastChain
+  if (log?.chainId !== chainId) return
+  log.changes = changesOf(session, chainId)
+  // Otherwise the end of that turn stores the log.
+  if (log.iterations.every(({ result }) => result !== 'running')) publishLog(tx, log)
 }
 
 /** Stores the log, and owes its file until `logsWritten`. */
-export function publishLog(tx: SessionTx, log: ChainLog): void {
+function publishLog(tx: SessionTx, log: ChainLog): void {
   const { session } = tx
   const others = session.unwrittenLogs?.logs.filter(({ chainId }) => chainId !== log.chainId) ?? []
   session.lastChain = log

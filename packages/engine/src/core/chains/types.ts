@@ -1,7 +1,6 @@
 import type { Route } from '../../ports/channel.ts'
-import type { ChainIteration, GoalView } from '../../ports/events.ts'
+import type { ChainIteration, ChangesView, GoalView } from '../../ports/events.ts'
 import type { Rights } from '../../ports/rights.ts'
-import type { ChangedFile } from '../../ports/workspace.ts'
 import type { GoalSpec } from '../../text/commands/goal.ts'
 import type { Grant } from '../approvals/types.ts'
 import type { Cause } from '../jobs/types.ts'
@@ -88,19 +87,9 @@ export interface Verdict {
 }
 
 /** What a goal has changed in its workspace, as of its last turn. */
-export interface Changes {
+export interface Changes extends ChangesView {
   chainId: string
   workspace: string
-  /** Git trees of the files at the goal's start and now. */
-  from?: string
-  to?: string
-  /** The first of them. */
-  files: ChangedFile[]
-  total: { files: number; added: number; removed: number }
-  /** A turn is changing them, or was when a crash cut it off. */
-  isPending?: boolean
   /** The goal ended while they were pending, so its chat is still owed the list. */
   owed?: { route?: Route; retryAt: number }
-  /** Why they are not known. */
-  problem?: string
 }

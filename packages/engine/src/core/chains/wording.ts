@@ -2,7 +2,7 @@ import type { ChainLog } from '../../ports/events.ts'
 import { formatDuration } from '../../text/schedule/index.ts'
 import { count, firstLine } from '../../text/strings.ts'
 import type { SessionTx } from '../session/tx.ts'
-import { type SpendingObstacle, spendingObstacle } from './chain.ts'
+import { answersGiven, type SpendingObstacle, spendingObstacle } from './chain.ts'
 import { goalStopNotice } from './goal-wording.ts'
 import type { Chain } from './types.ts'
 
@@ -65,7 +65,7 @@ function whyStopped(tx: SessionTx, chain: Chain, log: ChainLog): string | undefi
         ? 'the check failed in the same way three times, with nothing done between'
         : 'the same next step came twice in a row'
     case 'max_continuations_reached':
-      return `work remains after ${count(totalTurns, 'continuation')}`
+      return `work remains after ${count(totalTurns - answersGiven(log), 'continuation')}`
     case 'wait_expired':
       return `it was still waiting after ${count(iterations.filter(({ kind }) => kind === 'recheck').length, 'check')}`
     case 'stale_expired':

@@ -25,13 +25,13 @@ export interface Interruption {
 }
 
 /** Spares the ticks of the `kept` loops. Returns whether any work was under way. */
-function dropWork(tx: SessionTx, kept: Loop[] = []): boolean {
+function dropWork(tx: SessionTx, because: string, kept: Loop[] = []): boolean {
   const { running, chain, approvals, waitingCommands = [] } = tx.session
   const isDropped = (job: Job): boolean => !kept.some(({ id }) => id === loopOf(job)?.id)
   if (running && isDropped(running.job)) abortTurn(tx)
   abandonApprovals(tx, isDropped)
   for (const waiting of waitingCommands) lapseWaiting(tx, waiting, 'you stopped the work here')
-  stopChain(tx, 'interrupted_by_user')
+  stopChain(tx, 'interrupted_by_user', { because })
   return Boolean(
     running ?? chain ?? approvals[0] ?? waitingCommands.find((one) => one.for !== 'button'),
   )
@@ -40,7 +40,7 @@ function dropWork(tx: SessionTx, kept: Loop[] = []): boolean {
 /** `/stop` */
 export function stopSession(tx: SessionTx): Interruption {
   const repeats = stopRepeats(tx.session).length
-  const hadWork = dropWork(tx) || repeats > 0
+  const hadWork = dropWork(tx, 'stop-command') || repeats > 0
   const retried =
     dropMessages(tx, isRetried) + dropDrafts(tx.session, ({ outage }) => Boolean(outage))
   // A loop that waits for the user would otherwise start again with their next message.
@@ -70,7 +70,7 @@ export function resetSession(tx: SessionTx, sender: Editor = { rights: OPERATOR 
   )
   const ended = loops.filter((loop) => !kept.includes(loop))
   const hadChain = session.chain !== undefined
-  dropWork(tx, kept)
+  dropWork(tx, 'new-command', kept)
   for (const loop of ended) endLoop(tx, loop, 'reset', '/new began a fresh conversation')
   stopRepeats(session, ({ loop }) => ended.some(({ id }) => id === loop.id))
   forgetConversation(tx)

@@ -5,7 +5,7 @@ import { judgePrompt } from '../chains/goal-prompt.ts'
 import { makeDue, retryLater } from '../chains/next.ts'
 import { stopChain } from '../chains/stop.ts'
 import type { Chain, Goal } from '../chains/types.ts'
-import { chainOfJob } from '../session/session.ts'
+import { chainOfJob, iterationOf } from '../session/session.ts'
 import type { SessionTx } from '../session/tx.ts'
 import { failureOf } from './reply.ts'
 import type { CheckJob, Prepared, RunningTurn, RunResult, TurnEnding, TurnReport } from './types.ts'
@@ -36,8 +36,9 @@ export function settleCheck(
   if (chain) notePrice(chain, report)
   if (!chain?.goal || turn.aborted) return failure
   const { goal, retries = 0 } = chain
+  const checked = iterationOf(tx.session, turn.job)
   if (ending.outcome === 'checked') {
-    applyVerdict(tx, chain, goal, ending)
+    applyVerdict(tx, chain, goal, checked, ending)
     const summary = ending.met ? 'the goal is met' : 'the goal is not met'
     return { outcome: 'ok', summary, rule: 'goal-check' }
   }
@@ -45,7 +46,10 @@ export function settleCheck(
   if (ending.outcome === 'over_budget') {
     stopChain(tx, 'budget_exhausted', { because: spendingObstacle(tx, chain)?.rule })
   } else if (ending.outcome === 'timeout') {
-    applyVerdict(tx, chain, goal, { met: false, reason: `The check was cut: ${failure.summary}.` })
+    applyVerdict(tx, chain, goal, checked, {
+      met: false,
+      reason: `The check was cut: ${failure.summary}.`,
+    })
   } else if (ending.outcome === 'interrupted' && retries < MOST_RESTARTS) {
     chain.retries = retries + 1
     makeDue(tx, chain, 'check')

@@ -7,6 +7,7 @@ import { paragraphs } from '../../text/strings.ts'
 import { urlDigestsIn } from '../../text/typed-urls.ts'
 import { ownerOfJob } from '../approvals/admins.ts'
 import { grantsOf } from '../approvals/grants.ts'
+import { joinGoal } from '../chains/messages.ts'
 import { OUTER_LOOP_GUIDANCE } from '../chains/prompt.ts'
 import { isPausedFor, loopOfJob, zoneOf } from '../loops/loop.ts'
 import { tickDueAt } from '../loops/trigger.ts'
@@ -130,6 +131,7 @@ function claim(tx: SessionTx, id: string, job: Job, more: Partial<RunningTurn>):
     historyId,
     ...more,
   }
+  joinGoal(tx, session.running)
   return session.running
 }
 

@@ -1,7 +1,9 @@
 import type { Route } from '../../ports/channel.ts'
 import { requestInTurn } from '../approvals/requests.ts'
+import { joinGoal } from '../chains/messages.ts'
+import { completeLog } from '../chains/stop.ts'
 import { withQuietReply } from '../progress/status.ts'
-import { valueKey } from '../session/session.ts'
+import { iterationOf, valueKey } from '../session/session.ts'
 import type { SessionTx } from '../session/tx.ts'
 import { hasUnpricedTokens } from '../spending/tally.ts'
 import { withdrawRequest } from './ask.ts'
@@ -49,7 +51,16 @@ export function settleHostTurn(
     proxied: true,
   }
   const turn = running?.id === id ? running : unclaimed
-  if (turn && report) finishTurn(tx, { ...turn, job: { ...turn.job, route } }, report)
+  if (!turn) return
+  if (report) {
+    // A host may report the message only after its turn has begun.
+    joinGoal(tx, turn)
+    finishTurn(tx, { ...turn, job: { ...turn.job, route } }, report)
+    return
+  }
+  const iteration = iterationOf(session, turn.job)
+  if (iteration) iteration.result = 'aborted'
+  completeLog(tx, turn.job, { ending: { outcome: 'aborted' }, tokens: 0 }, 'aborted')
 }
 
 function finishTurn(tx: SessionTx, turn: RunningTurn, reported: TurnReport): void {
@@ -57,6 +68,7 @@ function finishTurn(tx: SessionTx, turn: RunningTurn, reported: TurnReport): voi
   const report = { ...reported, ...turn.counted }
   noteModelState(tx, turn, report)
   const result = settleJob(tx, turn, report)
+  completeLog(tx, turn.job, report, result.outcome)
   const { ending } = report
   if ('memory' in ending && ending.memory) {
     // What a user said, and what tools did for them, stays known even if no reply came.

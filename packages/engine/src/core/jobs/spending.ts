@@ -1,9 +1,10 @@
 import type { ModelUse } from '../../ports/agent.ts'
 import { spendingObstacle } from '../chains/chain.ts'
+import { spendAfterStop } from '../chains/record.ts'
 import { isPausedFor, liveOrEndedLoop, loopOfJob } from '../loops/loop.ts'
 import { slotOf } from '../loops/trigger.ts'
 import type { Loop } from '../loops/types.ts'
-import { chainOfJob } from '../session/session.ts'
+import { chainOfJob, placeInChain } from '../session/session.ts'
 import type { SessionTx } from '../session/tx.ts'
 import { budgetOf, describeBudget, isUsedUp, usedOf } from '../spending/budget.ts'
 import { dailyLimitReached, spendUnattended } from '../spending/ceiling.ts'
@@ -21,17 +22,17 @@ import type { RunningTurn } from './types.ts'
 export function countSpending(tx: SessionTx, turn: RunningTurn, total: Tally): void {
   const { job } = turn
   const loop = job.kind === 'tick' ? liveOrEndedLoop(tx.session, job.loop.id) : undefined
-  const chain = chainOfJob(tx.session, job)
+  const { chain } = tx.session
   // Where ticks have a price, one that used no tokens was free.
   const isFree = total.tokens === 0 && loop?.cost !== undefined
   const spent = remainderOf(isFree ? { cost: 0, ...total } : total, turn.counted)
   turn.counted ??= { tokens: 0 }
   addTo(turn.counted, spent)
   if (loop) addTo(loop, spent)
-  if (chain) {
+  if (chain && chain.id === placeInChain(job)?.chainId) {
     chain.spent ??= { tokens: 0 }
     addTo(chain.spent, spent)
-  }
+  } else spendAfterStop(tx.session, job, spent)
   if (job.kind !== 'user') spendUnattended(tx, spent)
   addUsage(tx, turn, { tokens: spent.tokens, cost: spent.cost ?? 0 })
 }

@@ -1,4 +1,4 @@
-import type { ChainIteration, RunOutcome } from '../../ports/events.ts'
+import type { ChainIteration } from '../../ports/events.ts'
 import { isSameAction } from '../../text/replies/index.ts'
 import { firstLine } from '../../text/strings.ts'
 import { readVerdict } from '../../text/verdict.ts'
@@ -9,11 +9,12 @@ import { STEPS } from '../chains/goal-prompt.ts'
 import { RESTARTED } from '../chains/goal-wording.ts'
 import { addIteration, goOn, nextOf, readDecision, retryLater } from '../chains/next.ts'
 import { continuationText } from '../chains/prompt.ts'
-import { publishLog, stopChain } from '../chains/stop.ts'
+import { beginIteration, endIteration } from '../chains/record.ts'
+import { stopChain } from '../chains/stop.ts'
 import type { Chain, Goal } from '../chains/types.ts'
 import { noteQuietly } from '../progress/status.ts'
 import { isOutage, isRepeatable, resetOf } from '../session/retry.ts'
-import { chainOfJob } from '../session/session.ts'
+import { chainOfJob, iterationOf } from '../session/session.ts'
 import type { SessionTx } from '../session/tx.ts'
 import { noteSize } from '../spending/forecast.ts'
 import { enqueueReply, failureOf, settleUndecided, wordsOf } from './reply.ts'
@@ -29,14 +30,14 @@ import type {
 
 const MOST_TIMEOUTS = 3
 
-export function prepareStep({ session }: SessionTx, chain: Chain): Prepared | undefined {
+export function prepareStep({ session, now }: SessionTx, chain: Chain): Prepared | undefined {
   const { id: chainId, route, rights, cause } = chain
   const step = chain.iterations.at(-1)
   if (!step) return undefined
   const restated = continuationText(chain, step, true)
   const text = session.compacted ? restated : continuationText(chain, step, false)
   session.compacted = undefined
-  step.result = 'running'
+  beginIteration(step, now)
   const job = {
     kind: 'step',
     route,
@@ -57,8 +58,10 @@ export function settleStep(
   const chain = chainOfJob(tx.session, turn.job)
   noteSize(tx.session, report, undefined)
   if (chain) notePrice(chain, report)
+  const step = iterationOf(tx.session, turn.job)
+  if (step) endIteration(step, report, tx.now)
   const result = settleUndecided(tx, turn, report.ending) ?? settleFinished(tx, chain, turn, report)
-  completeLog(tx, turn.job, result.outcome)
+  if (step?.result === NOT_RUN) step.startedAt = step.endedAt = undefined
   return result
 }
 
@@ -70,7 +73,7 @@ function settleFinished(
   report: TurnReport,
 ): RunResult {
   const text = wordsOf(report.ending)
-  const step = chain?.iterations.at(-1)
+  const step = iterationOf(tx.session, turn.job)
   enqueueReply(tx, turn, text || (report.unfinishedReply ?? ''))
   if (text) {
     const rule = chain && step && afterReply(tx, chain, step, text, report)
@@ -126,7 +129,7 @@ function afterGoalStep(
   if (step?.kind !== 'verify' || goesOn) followDecision(tx, chain, goal, decision)
   else if (met === undefined && step.action !== STEPS.verdict)
     goOn(tx, chain, { action: STEPS.verdict, kind: 'verify' })
-  else applyVerdict(tx, chain, goal, { met: met === true, reason: text })
+  else applyVerdict(tx, chain, goal, step, { met: met === true, reason: text })
 }
 
 function afterFailedStep(
@@ -191,13 +194,4 @@ function recoverLater(tx: SessionTx, chain: Chain, ending: TurnEnding): boolean 
   else addIteration(tx, chain, { action: STEPS.recover })
   chain.outage = planned
   return true
-}
-
-/** Completes the log of a chain that was stopped while this step ran. */
-function completeLog(tx: SessionTx, { chainId }: StepJob, outcome: RunOutcome): void {
-  const log = tx.session.lastChain
-  const last = log?.iterations.at(-1)
-  if (log?.chainId !== chainId || last?.result !== 'running') return
-  last.result = outcome
-  publishLog(tx, log)
 }

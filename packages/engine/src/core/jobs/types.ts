@@ -7,7 +7,7 @@ import type {
   TurnResult,
 } from '../../ports/agent.ts'
 import type { Route } from '../../ports/channel.ts'
-import type { RunOutcome } from '../../ports/events.ts'
+import type { CommandRun, RunOutcome } from '../../ports/events.ts'
 import type { FileRef } from '../../ports/files.ts'
 import type { EventExcerpt } from '../../ports/hooks.ts'
 import type { Rights } from '../../ports/rights.ts'
@@ -35,6 +35,8 @@ export interface UserJob extends JobBase {
   userId?: string
   /** What the user asked for, in case a chain must restate it. Known once the turn has run. */
   request?: string
+  /** The goal that the message steers, and this turn's number in it. */
+  steers?: { chainId: string; n: number }
   /** The chat has the confirmation of a `loop_command`, so the model need add nothing. */
   confirmed?: boolean
   outage?: Outage
@@ -203,6 +205,7 @@ export interface TurnReport extends Tally {
   /** What the model wrote beside the engine's tools, in a turn that came to no reply. */
   unfinishedReply?: string
   answeredBy?: ModelUse
+  commands?: CommandRun[]
   /** What the tick's watch found. */
   read?: Read
   /** What the history keeps of the tick's events. */

@@ -6,6 +6,7 @@ import { clip, firstLine, paragraphs } from '../../text/strings.ts'
 import { isAtWork, spendingObstacle } from '../chains/chain.ts'
 import { followReplyToUser } from '../chains/goal.ts'
 import { noteReply } from '../chains/goal-check.ts'
+import { noteAnswer } from '../chains/messages.ts'
 import { goOn, nextOf, readDecision } from '../chains/next.ts'
 import { chainNote } from '../chains/prompt.ts'
 import { notifyOfChain } from '../chains/stop.ts'
@@ -51,6 +52,7 @@ export function settleUser(
   const result =
     settleUndecided(tx, turn, report.ending) ??
     (text ? afterReply(tx, turn, text, report) : afterNoReply(tx, turn, report))
+  if (!result.delivered) noteAnswer(tx, turn.job, report, result.outcome)
   if (!result.repeated) dropToldReminders(tx)
   // Otherwise status would give the reason of an earlier turn.
   if (!result.delivered && tx.outerLoop.enabled)
@@ -97,6 +99,7 @@ function afterReply(
   if (!isOvertaken) session.endedWait = undefined
 
   if (chain?.goal && maySteer(job.rights, chain)) {
+    noteAnswer(tx, job, report, 'ok', text)
     noteReply(chain, text, report)
     // A turn that is older than the goal does not steer it.
     if (isOvertaken || chain.phase.kind !== 'steered' || isAtWork(session, chain)) return result

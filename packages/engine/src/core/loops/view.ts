@@ -11,7 +11,7 @@ import { eventsDueAt } from '../hooks/queue.ts'
 import { hookView } from '../hooks/view.ts'
 import { limitedUntil } from '../session/retry.ts'
 import { loopOf } from '../session/session.ts'
-import { userName } from '../session/team.ts'
+import { ownerView } from '../session/team.ts'
 import type { Session, SessionSnapshot } from '../session/types.ts'
 import { budgetOf, describeBudget } from '../spending/budget.ts'
 import { dailyLimitReached } from '../spending/ceiling.ts'
@@ -34,7 +34,7 @@ export function viewOf(snapshot: SessionSnapshot, loop: Loop): LoopView {
     id: loop.id,
     sessionId: snapshot.id,
     name: loop.name,
-    owner: creator === undefined ? null : { id: creator, name: userName(session, creator) ?? null },
+    owner: ownerView(session, creator),
     ...status,
     prompt: shownPrompt(loop),
     interval:

@@ -7,7 +7,7 @@ import type { RunningTurn } from '../jobs/types.ts'
 import { enqueueMessage, recordMessage } from '../outbox/outbox.ts'
 import { abortTurn, chainOfJob } from '../session/session.ts'
 import type { SessionTx } from '../session/tx.ts'
-import type { Session } from '../session/types.ts'
+import type { Session, SessionSnapshot } from '../session/types.ts'
 import { claimUpdate, markBehind } from './message.ts'
 import type { Status } from './types.ts'
 import type { Work } from './view.ts'
@@ -82,8 +82,15 @@ export function stopWork(tx: SessionTx, statusId: string): string {
   if (!session.statuses?.some(({ id, of }) => id === statusId && of === work?.id))
     return 'That work has already ended.'
   if (session.running && session.running.job.kind !== 'tick') abortTurn(tx)
-  if (session.chain?.goal) dropChain(tx, 'interrupted_by_user')
+  if (session.chain?.goal) dropChain(tx, 'interrupted_by_user', { because: 'stop-button' })
   return 'Stopped.'
+}
+
+/** How the session's goal stands at this moment, which may be later than its last event. */
+export function goalProgress(snapshot: SessionSnapshot): Progress | undefined {
+  const { chain, statuses } = snapshot.session
+  const status = statuses?.find(({ of, ended }) => of === chain?.id && !ended)
+  return chain?.goal && progressOf(snapshot, status?.id ?? chain.id, chain)
 }
 
 /** A chat that has moved needs a new message. */

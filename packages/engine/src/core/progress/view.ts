@@ -1,16 +1,19 @@
 import type { ChainLog, Progress } from '../../ports/events.ts'
+import { failingLine } from '../../text/failing-lines.ts'
 import { clip, iso } from '../../text/strings.ts'
 import { maskUrls } from '../../text/url-secrets.ts'
 import { isResting, stepsRun } from '../chains/chain.ts'
 import type { Chain, Goal } from '../chains/types.ts'
 import type { RunningTurn } from '../jobs/types.ts'
 import { zoneOf } from '../loops/loop.ts'
-import { chainIdOf } from '../session/session.ts'
+import { placeInChain } from '../session/session.ts'
 import type { Session, SessionSnapshot } from '../session/types.ts'
-import { costOf } from '../spending/tally.ts'
+import { addTo, costOf, remainderOf } from '../spending/tally.ts'
+import type { Tally } from '../spending/types.ts'
 
 const LONGEST_CONDITION = 80
 const LONGEST_ACTION = 100
+const LONGEST_FAILURE = 160
 const OVER = { state: 'ended', activity: '', waitingMessages: 0, waitingApprovals: 0 } as const
 
 /** What has a status: a goal, or else a user's turn. A host shows its own turns itself. */
@@ -31,10 +34,10 @@ export function progressOf(snapshot: SessionSnapshot, id: string, work: Work): P
   const { queue, approvals, running } = snapshot.session
   const chain = snapshot.session.chain?.id === work.id ? snapshot.session.chain : undefined
   const turn = running?.job.kind === 'tick' ? undefined : running
-  const spent = (chain ? chain.spent : turn?.progress?.spent) ?? { tokens: 0 }
+  const spent = chain ? spentBy(chain, turn) : (turn?.progress?.spent ?? { tokens: 0 })
   const isAsking = turn
     ? turn.awaitsApproval
-    : approvals.some(({ job }) => chainIdOf(job) === work.id)
+    : approvals.some(({ job }) => placeInChain(job)?.chainId === work.id)
   const wait = isAsking ? 'Waiting for an approval' : !turn && chain && waitOf(snapshot, chain)
   return {
     id,
@@ -49,6 +52,14 @@ export function progressOf(snapshot: SessionSnapshot, id: string, work: Work): P
     waitingMessages: queue.filter(({ kind }) => kind !== 'answer').length,
     waitingApprovals: approvals.length,
   }
+}
+
+/** A user's turn is counted only at its end. */
+function spentBy(chain: Chain, turn: RunningTurn | undefined): Tally {
+  const spent = { tokens: 0, ...chain.spent }
+  if (turn?.job.kind === 'user' && turn.job.steers?.chainId === chain.id && turn.progress?.spent)
+    addTo(spent, remainderOf(turn.progress.spent, turn.counted))
+  return spent
 }
 
 function activityOf(turn: RunningTurn | undefined, chain: Chain | undefined): string {
@@ -87,14 +98,17 @@ export function endOfGoal(id: string, log: ChainLog): Progress {
 }
 
 function goalOf(
-  goal: Pick<Goal, 'condition' | 'max'> | undefined,
+  goal: Pick<Goal, 'condition' | 'max' | 'check'> | undefined,
   chain: Pick<Chain, 'iterations'>,
 ): Progress['goal'] {
   if (!goal) return null
+  const check = chain.iterations.findLast((one) => one.check)?.check
+  const failure = check?.met === false && (goal.check ? failingLine(check.reason) : check.reason)
   return {
     condition: statusLine(goal.condition, LONGEST_CONDITION),
     step: Math.max(1, stepsRun(chain)),
     max: goal.max,
     action: statusLine(chain.iterations.at(-1)?.action ?? '', LONGEST_ACTION),
+    failure: failure ? statusLine(failure, LONGEST_FAILURE) : undefined,
   }
 }

@@ -26,6 +26,7 @@ export function statusText(progress: Progress, now: number, reply?: string): str
     goal && `${isEnded ? 'Ended goal' : 'Goal'}: ${goal.condition}`,
     summaryOf(progress, now),
     !isEnded && goal?.action && `Step: ${goal.action}`,
+    !isEnded && goal?.failure && `Last check failed: ${goal.failure}`,
     state === 'working' ? `Now: ${activity}` : activity,
     waiting.length > 0 && `Waiting: ${waiting.join(', ')}`,
     ...planLines(plan),

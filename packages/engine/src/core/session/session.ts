@@ -1,4 +1,5 @@
 import type { Origin } from '../../ports/agent.ts'
+import type { ChainIteration } from '../../ports/events.ts'
 import type { Rights } from '../../ports/rights.ts'
 import { digestOf, shortId } from '../../text/strings.ts'
 import type { Approval, Proposal, WaitingCommand } from '../approvals/types.ts'
@@ -50,6 +51,19 @@ export function chainIdOf(job: Job | undefined): string | undefined {
 /** The chain that a job belongs to, unless it has stopped. */
 export function chainOfJob({ chain }: Session, job: Job): Chain | undefined {
   return chain && chain.id === chainIdOf(job) ? chain : undefined
+}
+
+/** Where a job stands in a chain's log. Unlike `chainIdOf`, it covers a user's turn that steers a goal. */
+export function placeInChain(job: Job): { chainId: string; n?: number } | undefined {
+  if (job.kind === 'tick') return undefined
+  return job.kind === 'user' ? job.steers : job
+}
+
+/** The job's entry in the running chain. A check shares that of the turn before it. */
+export function iterationOf({ chain }: Session, job: Job): ChainIteration | undefined {
+  const place = placeInChain(job)
+  if (!chain || chain.id !== place?.chainId) return undefined
+  return chain.iterations.findLast(({ n }) => n === place.n)
 }
 
 /** The jobs that run, wait in the queue or wait for an approval. */

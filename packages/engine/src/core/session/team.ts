@@ -1,4 +1,5 @@
 import type { Inbound, Route } from '../../ports/channel.ts'
+import type { LoopView } from '../../ports/events.ts'
 import { may, mayControl, mayManage, OPERATOR, type Rights } from '../../ports/rights.ts'
 import { visible } from '../../text/visible.ts'
 import type { Chain } from '../chains/types.ts'
@@ -37,6 +38,10 @@ export function noteUser(tx: SessionTx, { route, from }: Omit<Inbound, 'text'>):
 
 export function userName({ users }: Session, id: string): string | undefined {
   return users?.find((user) => user.id === id)?.name
+}
+
+export function ownerView(session: Session, id: string | undefined): LoopView['owner'] {
+  return id === undefined ? null : { id, name: userName(session, id) ?? null }
 }
 
 /** With the id, since anyone can take any name. */

@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events'
 import { isGranted } from '../../core/approvals/grants.ts'
 import { notifyDuringTurn } from '../../core/jobs/history.ts'
 import type { TurnEnding, TurnPlan, TurnReport } from '../../core/jobs/types.ts'
-import { loopOf, originOf, valueKey } from '../../core/session/session.ts'
+import { loopOf, originOf, placeInChain, valueKey } from '../../core/session/session.ts'
 import { upgradeRead } from '../../core/session/upgrade-watch.ts'
 import type { Tally } from '../../core/spending/types.ts'
 import type { Read } from '../../core/watches/types.ts'
@@ -21,6 +21,7 @@ import type { Runtime } from '../runtime.ts'
 import { withRead } from '../watches/turn.ts'
 import { Stay } from '../workspaces/stay.ts'
 import { runAgent } from './closing-report.ts'
+import { commandsRun } from './commands-run.ts'
 import { FetchPolicy } from './fetch-policy.ts'
 import { checkGoal } from './goal-check.ts'
 import { bindConversation, readValue, TurnHistory } from './history.ts'
@@ -280,6 +281,7 @@ export class Execution {
       eventsSeen: this.#seenEvents && countSeen(this.#seenEvents),
       eventExcerpts: this.#eventExcerpts,
       answeredBy: this.#meter.answeredBy,
+      commands: placeInChain(this.#plan.turn.job) && commandsRun(returned, this.#runtime.sanitize),
       unfinishedReply: readNews(said),
       ...(this.#meter.total ?? this.#estimate(returned)),
     })

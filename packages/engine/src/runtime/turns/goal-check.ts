@@ -3,6 +3,7 @@ import type { GoalCheck } from '../../core/chains/types.ts'
 import type { TurnEnding } from '../../core/jobs/types.ts'
 import type { Turn } from '../../ports/agent.ts'
 import type { CommandResult } from '../../ports/sources.ts'
+import { plainOutput } from '../../text/failing-lines.ts'
 import { withoutReasoning } from '../../text/markers.ts'
 import { readVerdict } from '../../text/verdict.ts'
 import type { Runtime } from '../runtime.ts'
@@ -16,7 +17,9 @@ export async function checkGoal(
   const { agent, sanitize } = runtime
   if ('command' in check) {
     const { exitCode, ending, output } = await runCheck(runtime, check.command, turn)
-    return { outcome: 'checked', met: exitCode === 0, reason: sanitize(`${ending}\n${output}`) }
+    // In this order, since a colour code could hide a secret from the search.
+    const reason = sanitize(`${ending}\n${plainOutput(output)}`)
+    return { outcome: 'checked', met: exitCode === 0, reason }
   }
   if (!agent.complete) throw new Error('this agent cannot make the model call')
   let answer = await agent.complete(check, turn)
