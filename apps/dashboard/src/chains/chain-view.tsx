@@ -2,36 +2,27 @@ import type { ChainLog } from '@loopgate/middleware/responses'
 import type { VNode } from 'preact'
 import { Approvals } from '../approvals/approvals.tsx'
 import { Grants } from '../approvals/grants.tsx'
-import { type Api, json } from '../gateway/api.ts'
+import { type Api, ApiError, json } from '../gateway/api.ts'
 import { useLive } from '../gateway/use-live.ts'
-import { Badge, outcomeOf } from '../ui/badge.tsx'
-import { duration } from '../ui/format.ts'
-import { Heading, Missing, Panel, Problem, Progress } from '../ui/panel.tsx'
-import { Time } from '../ui/time.tsx'
+import { Heading, Missing, Panel, Progress } from '../ui/panel.tsx'
 import { ChainMeta } from './chains-view.tsx'
-import { stopOf } from './stop-reasons.ts'
+import { Changes } from './changes.tsx'
+import { oneChain } from './one-chain.ts'
+import { ProgressPanel } from './progress-panel.tsx'
+import { StopButton } from './stop-button.tsx'
 import { Summary } from './summary.tsx'
-
-const MET = { label: 'Check passed', tone: 'good' } as const
-const NOT_MET = { label: 'Check failed', tone: 'warn' } as const
+import { Timeline } from './timeline.tsx'
 
 interface Props {
   sessionId: string
   chainId: string
 }
 
-/** The API lists a session's chains, and has no route for one. */
-async function find(api: Api, { sessionId, chainId }: Props): Promise<ChainLog | undefined> {
-  let cursor: string | undefined
-  do {
-    const { running, chains, next } = await json(
-      api.chains.$get({ query: { sessionId, cursor, limit: 100 } }),
-    )
-    const chain = [running, ...chains].find((log) => log?.chainId === chainId)
-    if (chain) return chain
-    cursor = next ?? undefined
-  } while (cursor)
-  return undefined
+function find(api: Api, { sessionId, chainId }: Props): Promise<ChainLog | undefined> {
+  return json(api.chains[':chainId'].$get(oneChain(sessionId, chainId))).catch((error) => {
+    if (error instanceof ApiError && (error.status === 404 || error.status === 400)) return undefined
+    throw error
+  })
 }
 
 export function ChainView(props: Props): VNode {
@@ -48,11 +39,15 @@ export function ChainView(props: Props): VNode {
 
   return (
     <>
-      <Heading title={chain.goal ? 'Goal' : 'Chain'} below={<ChainMeta chain={chain} />} />
+      <Heading title={chain.goal ? 'Goal' : 'Chain'} below={<ChainMeta chain={chain} />}>
+{chain.stopReason === 'running' && <StopButton key={chain.chainId} chain={chain} />}
+</Heading>
       <Progress of={found} />
       {chain.stopReason === 'running' && <Approvals sessionId={props.sessionId} />}
       <Summary chain={chain} />
+      <ProgressPanel chain={chain} />
       <Grants sessionId={props.sessionId} grants={chain.grants} />
+      <Changes key={chain.chainId} chain={chain} />
       <Panel title="Timeline">
         <Timeline chain={chain} />
         <footer class="hint">
@@ -63,70 +58,5 @@ export function ChainView(props: Props): VNode {
         </footer>
       </Panel>
     </>
-  )
-}
-
-function Excerpt({ text }: { text?: string }): VNode | null {
-  if (!text) return null
-  return (
-    <p class="excerpt prose" dir="auto">
-      {text}
-    </p>
-  )
-}
-
-function Timeline({ chain }: { chain: ChainLog }): VNode {
-  const stop = stopOf(chain)
-  const isRunning = chain.stopReason === 'running'
-  // A goal's last reply may have answered the user, and so belong to no step.
-  const replies = [chain.firstReply, ...chain.iterations.map(({ reply }) => reply)]
-  const isLastReplyShown = replies.includes(chain.lastReply)
-  return (
-    <ol class="timeline">
-      {chain.firstReply && (
-        <li>
-          <span class="marker calm" />
-          <div>
-            <p class="title">The reply to the request</p>
-            <Excerpt text={chain.firstReply} />
-          </div>
-        </li>
-      )}
-      {chain.iterations.map(({ n, action, enqueuedAt, result, waitMs, reply, check }) => (
-        <li key={n}>
-          <span class={`marker ${outcomeOf(result).tone}`}>{n}</span>
-          <div>
-            <p class="title prose">{action}</p>
-            <p class="meta">
-              <Badge {...outcomeOf(result)} />
-              <Time at={enqueuedAt} />
-              {waitMs !== undefined && <span>put off by {duration(waitMs)}</span>}
-            </p>
-            <Excerpt text={reply} />
-            {check && (
-              <div>
-                <Badge {...(check.met ? MET : NOT_MET)} />
-                <Excerpt text={check.reason} />
-              </div>
-            )}
-          </div>
-        </li>
-      ))}
-      <li>
-        <span class={`marker end ${stop.tone}`} />
-        <div>
-          <p class="title">{stop.label}</p>
-          <p>{stop.why}</p>
-          {!isLastReplyShown && <Excerpt text={chain.lastReply} />}
-          <Problem text={chain.errors.join('\n')} />
-          {!isRunning && (
-            <p class="meta">
-              <code>{chain.stopReason}</code>
-              <Time at={chain.endedAt} />
-            </p>
-          )}
-        </div>
-      </li>
-    </ol>
   )
 }

@@ -65,7 +65,7 @@ export function ChainMeta({ chain }: { chain: ChainLog }): VNode {
   return (
     <p class="meta">
       <SessionLink sessionId={chain.sessionKey} />
-      <span>{count(chain.totalTurns, 'continuation')}</span>
+      <span>{count(chain.totalTurns, chain.goal ? 'turn' : 'continuation')}</span>
       <Time at={chain.startedAt} />
       {chain.stopReason !== 'running' && (
         <span>took {duration(chain.endedAt - chain.startedAt)}</span>

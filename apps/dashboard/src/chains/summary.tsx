@@ -12,7 +12,7 @@ const JUDGES = { command: 'The command', model: 'A separate model call', agent: 
 
 /** A log of the first release has no request and no tokens. */
 export function Summary({ chain }: { chain: ChainLog }): VNode {
-  const { goal, waiting, tokens, cost = null, costPartial } = chain
+  const { goal, owner, waiting, tokens, cost = null, costPartial } = chain
   const request = goal?.condition ?? chain.request
   return (
     <section class="card" aria-label="Summary">
@@ -37,6 +37,12 @@ export function Summary({ chain }: { chain: ChainLog }): VNode {
           </Fact>
         )}
         {cost !== null && <Fact title="Cost">{costOf({ cost, costPartial })}</Fact>}
+        {owner !== undefined && (
+          <Fact title="Owner">
+            <Visible text={ownerOf(owner)} />
+          </Fact>
+        )}
+        {goal?.workspace && <Fact title="Workspace">{goal.workspace}</Fact>}
         {goal && <Fact title="Limit">{limitOf(goal)}</Fact>}
         {goal && (
           <Fact title="Checked by">
@@ -51,6 +57,12 @@ export function Summary({ chain }: { chain: ChainLog }): VNode {
       </dl>
     </section>
   )
+}
+
+/** With the id, since anyone can take any name. */
+function ownerOf(owner: ChainLog['owner']): string {
+  if (!owner) return 'The operator'
+  return owner.name ? `${owner.name} (${owner.id})` : `User ${owner.id}`
 }
 
 function limitOf({ max, budget, costBudget }: NonNullable<ChainLog['goal']>): string {

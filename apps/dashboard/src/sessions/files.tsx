@@ -5,11 +5,10 @@ import { messageOf } from '../gateway/api.ts'
 import { useGateway } from '../gateway/context.ts'
 import { Button } from '../ui/button.tsx'
 import { Problem } from '../ui/panel.tsx'
+import { saveAs } from '../ui/save-as.ts'
 import { ImagePreview } from './image-preview.tsx'
 
 type FileRef = NonNullable<Message['files']>[number]
-
-const SAVING_MS = 60_000
 
 /** The gateway reads the type from the bytes. SVG is left out: it is a document. */
 const PREVIEWED = /^image\/(png|jpeg|gif|webp)$/
@@ -27,11 +26,7 @@ export function Files({ files, sessionId }: { files: FileRef[]; sessionId: strin
   }
 
   async function save(file: FileRef): Promise<void> {
-    const href = URL.createObjectURL(
-      new Blob([await load(file)], { type: 'application/octet-stream' }),
-    )
-    Object.assign(document.createElement('a'), { href, download: file.name }).click()
-    setTimeout(() => URL.revokeObjectURL(href), SAVING_MS)
+    saveAs(file.name, await load(file))
     setProblem(undefined)
   }
 

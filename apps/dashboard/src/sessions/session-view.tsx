@@ -1,6 +1,7 @@
 import type { TargetedSubmitEvent, VNode } from 'preact'
 import { Approvals } from '../approvals/approvals.tsx'
 import { ChainLink } from '../chains/chains-view.tsx'
+import { GoalProgress } from '../chains/goal-progress.tsx'
 import { stopOf } from '../chains/stop-reasons.ts'
 import { json } from '../gateway/api.ts'
 import { useLive } from '../gateway/use-live.ts'
@@ -40,6 +41,7 @@ export function SessionView({ sessionId }: Props): VNode {
         </Heading>
         <div class="conversation">
           <ModelNote />
+          <GoalProgress sessionId={sessionId} />
           <Approvals sessionId={sessionId} />
           <Transcript key={erasures} sessionId={sessionId} />
         </div>

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact'
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks'
-import { ChainView } from '../chains/chain-view.tsx'
+import { onDemand } from '../ui/on-demand.tsx'
 import { ChainsView } from '../chains/chains-view.tsx'
 import { connect } from '../gateway/api.ts'
 import { GatewayContext } from '../gateway/context.ts'
@@ -18,6 +18,8 @@ import { Overview } from './overview.tsx'
 import { HOME_SESSION, links, type Route, useRoute } from './routes.ts'
 import { useScrollPlace } from './scroll-place.ts'
 import { ThemeButton } from './theme.tsx'
+
+const ChainView = onDemand(async () => (await import('../chains/chain-view.tsx')).ChainView)
 
 const TABS = [
   { label: 'Overview', href: links.overview, views: ['', 'loop'] },
