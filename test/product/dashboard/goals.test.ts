@@ -39,7 +39,6 @@ inChromium("a goal's page", () => {
     const { page, send, requests } = await openSession(gateway, 'g')
     await send('/outerloop until the tests pass --in shop --check ./check.sh')
     await textOf(panel(page, 'Goal progress')).toMatch(/On hold.*Turn 2 of 20.*tokens/s)
-    // SHOT session
 
     await panel(page, 'Goal progress').getByRole('link').click()
     const timeline = panel(page, 'Timeline')
@@ -48,7 +47,6 @@ inChromium("a goal's page", () => {
     await textOf(timeline).toMatch(/took.*ls missing\s+Exit code 2.*expected 100 to be 119/s)
     expect(await timeline.innerText()).not.toMatch(/parses|\*\*|queued/)
     await textOf(timeline.locator('strong')).toBe('surely')
-    // SHOT hold
 
     await gateway.say('g', 'Use 19%')
     await textOf(timeline).toMatch(/Check failed.*Use 19%.*seq 20000.*Check passed.*Goal met/s)
@@ -63,7 +61,6 @@ inChromium("a goal's page", () => {
     await button(changes, 'Show diff').click()
     await changes.locator('summary', { hasText: 'cart.js' }).click()
     await textOf(changes.locator('.added')).toBe('+const total = 119 // <img src=x>')
-    // SHOT diff
     await changes.locator('summary', { hasText: 'data.txt' }).click()
     const lines = changes.locator('details').last().locator('pre > div')
     await eventually(() => lines.count()).toBe(500)
