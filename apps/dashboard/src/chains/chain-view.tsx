@@ -20,7 +20,8 @@ interface Props {
 
 function find(api: Api, { sessionId, chainId }: Props): Promise<ChainLog | undefined> {
   return json(api.chains[':chainId'].$get(oneChain(sessionId, chainId))).catch((error) => {
-    if (error instanceof ApiError && (error.status === 404 || error.status === 400)) return undefined
+    if (error instanceof ApiError && (error.status === 404 || error.status === 400))
+      return undefined
     throw error
   })
 }
@@ -40,8 +41,8 @@ export function ChainView(props: Props): VNode {
   return (
     <>
       <Heading title={chain.goal ? 'Goal' : 'Chain'} below={<ChainMeta chain={chain} />}>
-{chain.stopReason === 'running' && <StopButton key={chain.chainId} chain={chain} />}
-</Heading>
+        {chain.stopReason === 'running' && <StopButton key={chain.chainId} chain={chain} />}
+      </Heading>
       <Progress of={found} />
       {chain.stopReason === 'running' && <Approvals sessionId={props.sessionId} />}
       <Summary chain={chain} />

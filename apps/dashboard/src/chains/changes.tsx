@@ -25,7 +25,9 @@ export function Changes({ chain }: { chain: ChainLog }): VNode | null {
   function load(): void {
     setState({ diff: state.diff, isBusy: true })
     const init = { signal: AbortSignal.timeout(PATIENCE_MS) }
-    json(api.chains[':chainId'].diff.$get(oneChain(chain.sessionKey, chain.chainId), { init })).then(
+    json(
+      api.chains[':chainId'].diff.$get(oneChain(chain.sessionKey, chain.chainId), { init }),
+    ).then(
       (diff) => setState({ diff }),
       (error) => setState({ error: messageOf(error) }),
     )

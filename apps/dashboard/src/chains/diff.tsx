@@ -32,9 +32,7 @@ export function Diff({ diff, fileName }: { diff: GoalDiff; fileName: string }): 
             {`Show more files (${whole(files.length - limit)} left)`}
           </Button>
         )}
-        {patch && !isCut && (
-          <Button onClick={() => saveAs(fileName, patch)}>Save patch</Button>
-        )}
+        {patch && !isCut && <Button onClick={() => saveAs(fileName, patch)}>Save patch</Button>}
         <span class="hint">
           {isCut && 'The diff is over 2 MB, and this is its start. '}
           In the workspace’s folder, <code>{command}</code> shows all of it.
@@ -49,7 +47,11 @@ function FileDiff({ text, startsOpen }: { text: string; startsOpen: boolean }): 
   const [header = ''] = text.split('\n', 1)
   const name = header.replace('diff --git ', '').replace(/^a\/(.+) b\/\1$/, '$1')
   return (
-    <details class="file-diff" open={isOpen} onToggle={(event) => setOpen(event.currentTarget.open)}>
+    <details
+      class="file-diff"
+      open={isOpen}
+      onToggle={(event) => setOpen(event.currentTarget.open)}
+    >
       <summary>
         <code>
           <Visible text={name} />

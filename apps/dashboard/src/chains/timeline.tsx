@@ -7,8 +7,8 @@ import { count, duration } from '../ui/format.ts'
 import { Problem } from '../ui/panel.tsx'
 import { Time } from '../ui/time.tsx'
 import { Visible } from '../ui/visible.tsx'
-import { stopOf } from './stop-reasons.ts'
 import { whyOf } from './stop-causes.ts'
+import { stopOf } from './stop-reasons.ts'
 
 type Iteration = ChainLog['iterations'][number]
 
