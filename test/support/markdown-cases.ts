@@ -12,6 +12,7 @@ export const LITERALS = [
   '(a+b)*(c+d)*e',
   'count(*) and count(*)',
   '*.ts and *.js',
+  'find *foo*bar*',
   '*.test.* or "*" or "*"',
   'src/**/*.ts and **/node_modules/**',
   'f(*args, **kwargs)',

@@ -23,10 +23,9 @@ import {
 import { type Body, bodiesOf } from './bodies.ts'
 import { download } from './download.ts'
 import { deliveryAfter, hasCode, isRefusedContent, isWrongToken } from './failures.ts'
-import { escapeProse } from './literals.ts'
+import { escapeProse, splitReply } from './literals.ts'
 import { splitPlain } from './plain.ts'
 import { Slots } from './slots.ts'
-import { splitMarkdown } from './split.ts'
 
 export const CHANNEL_NAME = 'discord'
 
@@ -90,10 +89,7 @@ export class DiscordChannel implements Channel {
       return this.#inDirectChannel(message.address, (address) =>
         this.deliver({ ...message, address }),
       )
-    const parts =
-      message.role === 'notice'
-        ? splitPlain(message.text)
-        : splitMarkdown(escapeProse(message.text))
+    const parts = message.role === 'notice' ? splitPlain(message.text) : splitReply(message.text)
     await this.#holds.get(message.address)
     const bodies = bodiesOf(parts, message.buttons, message)
     let messageId: string | undefined
@@ -206,7 +202,9 @@ export class DiscordChannel implements Channel {
     const key = `${message.id}.${index}`
     try {
       const files = file && [{ name: file.name, data: file.bytes }]
-      return await this.send(address, [body], key, signal, files)
+      const content =
+        message.role === 'notice' ? body.content : body.content && escapeProse(body.content)
+      return await this.send(address, [{ ...body, content }], key, signal, files)
     } catch (error) {
       if (message.role === 'notice' || !isRefusedContent(error)) throw error
       const plain = bodiesOf(splitPlain(body.content ?? ''), last ? message.buttons : [], {

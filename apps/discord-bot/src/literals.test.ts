@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { shown } from '../../../test/fakes/discord-rules.ts'
 import { EMPHASIS, LITERALS } from '../../../test/support/markdown-cases.ts'
-import { escapeProse } from './literals.ts'
+import { escapeProse, splitReply } from './literals.ts'
 
 test.each([...LITERALS, 'a || b || c'])('shows %j exactly', (text) => {
   expect(shown(escapeProse(text))).toBe(text)
@@ -14,4 +14,11 @@ test.each([
   '`a || __b__ || c` and\n```py\n__init__ `\n\n2*3*4 || a || b\n```',
 ])('sends %j as it is', (text) => {
   expect(escapeProse(text)).toBe(text)
+})
+
+test('a long reply still fits once it is escaped', () => {
+  const text = '2*3'.repeat(1500)
+  const sent = splitReply(text).map(escapeProse)
+  expect(Math.max(...sent.map(({ length }) => length))).toBeLessThanOrEqual(2000)
+  expect(sent.map(shown).join('')).toBe(text)
 })

@@ -1,8 +1,20 @@
 import { escapeLiterals } from '@loopgate/engine/literals'
-import { findCodeBlocks } from './split.ts'
+import { findCodeBlocks, MESSAGE_LIMIT, splitMarkdown } from './split.ts'
 
 /** A code span, or the `||` of a shell line, of which Discord makes a spoiler. */
 const SPACED_PIPES = /``.+?``|`[^`]+`|(?<=\s)\|\|(?=\s)/g
+
+/** A mention is put before a part while it is still unescaped. */
+const ROOM = MESSAGE_LIMIT - 32
+
+/** Parts of the model's Markdown that each fit in a message after `escapeProse`. */
+export function splitReply(markdown: string): string[] {
+  return splitMarkdown(markdown).flatMap((part) => {
+    const escaped = escapeProse(part)
+    // Escaping at most doubles the length.
+    return escaped === part || escaped.length <= ROOM ? [part] : splitMarkdown(part, ROOM / 2)
+  })
+}
 
 /** The model's Markdown, with the marks escaped that Discord would drop from paths and sums. */
 export function escapeProse(markdown: string): string {

@@ -94,9 +94,10 @@ function canClose(marks: string, before: string, after: string): boolean {
   return !/^[\p{L}\p{N}(]/u.test(after)
 }
 
-/** Such as `__init__` or `_foo_bar_`. */
+/** Such as `__init__`, `_foo_bar_` or the glob `*foo*bar*`. */
 function isIdentifier(opener: Run, closer: Run, text: string): boolean {
   const inner = text.slice(opener.start + opener.marks.length, closer.start)
+  if (closer.marks === '*') return !/\s/.test(inner) && /\w\*\w/.test(inner)
   return closer.marks[0] === '_' && /^\w+$/.test(inner) && (closer.marks + inner).includes('_', 1)
 }
 
