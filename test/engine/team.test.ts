@@ -306,7 +306,8 @@ test("another member's message neither steers a goal nor wakes a loop that waits
   expect(await state()).toEqual(before)
   await send('bob', 'the second one')
   const [loops, steps] = await state()
-  expect([loops[0][1], steps]).toEqual(['scheduled', before[1] + 1])
+  // The answer to Bob, and the step that it names.
+  expect([loops[0][1], steps]).toEqual(['scheduled', before[1] + 2])
 })
 
 test.each([
