@@ -28,9 +28,9 @@ function size(): Row {
   }
 }
 
-async function turnsOf(gateway: Gateway): Promise<number> {
-  const { days } = await gateway.json('/api/usage?days=2')
-  return days[0].turns + days[1].turns
+async function ticksOf(gateway: Gateway): Promise<number> {
+  const { loops } = await gateway.json(`/api/loops?limit=${LOOPS}`)
+  return loops.reduce((sum: number, { ticks }: { ticks: number }) => sum + ticks, 0)
 }
 
 /** The overview, open while the gateway ticks. */
@@ -48,16 +48,13 @@ async function underLoad(browser: Browser): Promise<Row[]> {
 
   const devTools = await page.context().newCDPSession(page)
   await devTools.send('Performance.enable', { timeDomain: 'threadTicks' })
-  const [sentBefore, turnsBefore, startedAt] = [
-    origins.length,
-    await turnsOf(gateway),
-    performance.now(),
-  ]
+  const ticksBefore = await ticksOf(gateway)
+  const [sentBefore, startedAt] = [origins.length, performance.now()]
   await sleep(WATCH_SECONDS * 1000)
   const { metrics } = await devTools.send('Performance.getMetrics')
   const seconds = (performance.now() - startedAt) / 1000
   const requests = (origins.length - sentBefore) / seconds
-  const ticks = Math.round(((await turnsOf(gateway)) - turnsBefore) / seconds)
+  const ticks = Math.round(((await ticksOf(gateway)) - ticksBefore) / seconds)
   const busy = (metrics.find(({ name }) => name === 'TaskDuration')?.value ?? Number.NaN) / seconds
   const foreign = origins.filter((origin) => origin !== gateway.url).length
   return [
