@@ -1,5 +1,8 @@
 // Programs that know only the built package: one for each release, and the examples.
+import { once } from 'node:events'
+import { createServer } from 'node:http'
 import { createRequire } from 'node:module'
+import type { AddressInfo } from 'node:net'
 import { join } from 'node:path'
 import { afterEach, beforeAll, expect, onTestFinished, test } from 'vitest'
 import { startFakeAcp } from '../../fakes/acp-agent.ts'
@@ -63,6 +66,34 @@ test('a program written against 0.2.0 runs', { timeout: 180_000 }, async () => {
   })
   expect(await program.exited, program.output).toBe(0)
   expect(program.stdout).toBe('All of it works.\n')
+  expect(model.violations).toEqual([])
+})
+
+test('a program written against 0.3.0 runs', { timeout: 180_000 }, async () => {
+  const broken = await startFakeModel(() => ({ status: 503 }))
+  const model = await startFakeModel(({ last, user }) => {
+    if (user.startsWith('Condition:')) return 'MET'
+    if (last.tool === 'send_file') return 'Changed.\nNext action: none'
+    const write = { tool: 'write_file', input: { path: 'price.txt', content: '299\n' } }
+    return { calls: [last.tool ? { tool: 'send_file', input: { path: 'price.txt' } } : write] }
+  })
+  const transcriber = createServer((request, response) => {
+    const isKnown = request.url === '/v1/audio/transcriptions'
+    response.writeHead(isKnown ? 200 : 404, { 'content-type': 'application/json' })
+    request.resume().on('end', () => response.end('{"text":"Spoken words."}'))
+  })
+  await once(transcriber.listen(0, '127.0.0.1'), 'listening')
+  const acp = await startFakeAcp(() => 'From the coding agent.')
+  for (const server of [broken, model, transcriber, acp])
+    onTestFinished(async () => void (await server.close()))
+  const program = run('test/product/release/0.3.0.ts', {
+    MODEL_URL: model.url,
+    BROKEN_MODEL_URL: broken.url,
+    TRANSCRIBE_URL: `http://127.0.0.1:${(transcriber.address() as AddressInfo).port}/v1`,
+    ACP_COMMAND: acp.command,
+  })
+  expect(await program.exited, program.output).toBe(0)
+  expect(program.stdout).toMatch(/All of it works\.\n$/)
   expect(model.violations).toEqual([])
 })
 
