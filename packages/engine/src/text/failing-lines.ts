@@ -5,6 +5,8 @@ import { clean, clip } from './strings.ts'
 // first and coverage or a build tool's complaint last, so neither end of the output will do.
 
 const GAP = '…'
+/** An excerpt of an excerpt would have two in a row. */
+const REPEATED_GAP = /^…\n(?=…$)/gm
 const LONGEST_LINE = 300
 const SHORTEST_LINE = 100
 /** Of each kind. More would not fit anyway. */
@@ -131,6 +133,7 @@ function pick(lines: string[], ranks: Map<number, number>, length: number): stri
       .toSorted((a, b) => a - b)
       .map((at, index, all) => (at > (all[index - 1] ?? 0) + 1 ? `${GAP}\n` : '') + lines[at])
       .join('\n')
+      .replace(REPEATED_GAP, '')
   for (const [at] of [...ranks].sort(([, a], [, b]) => a - b)) {
     picked.push(at)
     if (show().length <= length) continue

@@ -1,7 +1,7 @@
 import type { ChangesView } from '../../ports/events.ts'
 import type { ChangedFile } from '../../ports/workspace.ts'
 import { clean, clip, count } from '../../text/strings.ts'
-import { chainIdOf } from '../session/session.ts'
+import { placeInChain } from '../session/session.ts'
 import type { Session } from '../session/types.ts'
 import type { Chain, Changes } from './types.ts'
 
@@ -22,14 +22,18 @@ export function summaryOf(files: ChangedFile[]): Pick<Changes, 'files' | 'total'
 
 /** When the changes of an ended goal must be measured. A turn that still works there does that itself. */
 export function measureDueAt({ changes, running }: Session): number | undefined {
-  return chainIdOf(running?.job) === changes?.chainId ? undefined : changes?.owed?.retryAt
+  return workedOn(running) === changes?.chainId ? undefined : changes?.owed?.retryAt
 }
 
 /** What the receipt of a goal that ends now can say. A turn that has not begun has changed nothing. */
 export function receiptOfChanges(session: Session, { id, goal }: Chain): string | undefined {
   const { changes, running } = session
   if (changes?.chainId === id) return changes.isPending ? undefined : changesText(session, id)
-  return goal?.workspace && chainIdOf(running?.job) !== id ? unchanged(goal.workspace) : undefined
+  return goal?.workspace && workedOn(running) !== id ? unchanged(goal.workspace) : undefined
+}
+
+function workedOn(turn: Session['running']): string | undefined {
+  return turn && placeInChain(turn.job)?.chainId
 }
 
 const unchanged = (workspace: string): string => `No file changed in ${workspace}.`

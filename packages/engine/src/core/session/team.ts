@@ -36,7 +36,7 @@ export function noteUser(tx: SessionTx, { route, from }: Omit<Inbound, 'text'>):
   tx.session.users = [...others, { id: from.id, name }].slice(-MOST_USERS)
 }
 
-export function userName({ users }: Session, id: string): string | undefined {
+function userName({ users }: Session, id: string): string | undefined {
   return users?.find((user) => user.id === id)?.name
 }
 
