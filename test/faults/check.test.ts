@@ -169,7 +169,11 @@ const planted: [string, Violation['rule'], (history: History) => unknown][] = [
   ],
   ["a goal's receipt never comes", 'jobs are finished', (h) => endOf(h, 'goal', undefined)],
   ['a tick is repeated', 'nothing starts twice', (h) => change(h, 'a@6000', { n: 2 })],
-  ['a message is run again', 'nothing starts twice', (h) => add(h, 'c', 5000, { n: undefined, files: ['in'] })],
+  [
+    'a message is run again',
+    'nothing starts twice',
+    (h) => add(h, 'c', 5000, { n: undefined, files: ['in'] }),
+  ],
   [
     'slots fire again under new numbers',
     'nothing starts twice',
