@@ -177,6 +177,64 @@ test('a tick that follows failures has less room, and loses no event', async () 
   expect(idsIn(shown().slice(3))).toEqual(times(80, (n) => `e${n};`))
 })
 
+const droppedIn = (texts: string[]) =>
+  texts.flatMap((text) => /dropped (\d+) waiting/.exec(text)?.slice(1).map(Number) ?? [])
+
+test.each([
+  ['replies', async () => ({ outcome: 'replied', text: 'Fixed.' }) as const],
+  ['fails', async () => ({ outcome: 'failed', kind: 'other', message: 'broke' }) as const],
+])(
+  'a tick that ends its loop and %s tells of the events that it did not show',
+  async (how, end) => {
+    const { start, post, pass, shown, model, heard } = await startStage()
+    const path = await start('--hook look')
+    for (let n = 0; n < 400; n++) await post(path, `e${n}; ${'y'.repeat(200)}`)
+    model.script(async (turn) => {
+      expect((await callTool(turn, 'loop_control', { status: 'complete' })).ok).toBe(true)
+      return end()
+    })
+    await pass(MINUTE)
+    expect(shown()).toHaveLength(1)
+    expect(droppedIn(heard('s'))).toEqual([400 - (how === 'replies' ? idsIn(shown()).length : 0)])
+  },
+)
+
+test('a loop that is canceled in a tick tells of the events of that tick too', async () => {
+  const { start, post, pass, model, heard, say } = await startStage()
+  const path = await start('--hook look')
+  model.hold()
+  await post(path, 'one')
+  await pass(10 * SECOND)
+  await post(path, 'two')
+  await say('s', '/loop stop')
+  model.releaseAll()
+  await pass(MINUTE)
+  expect(droppedIn(heard('s'))).toEqual([2])
+})
+
+test('long names count against the room of a message', async () => {
+  const { start, post, pass, shown } = await startStage()
+  const path = await start('--hook look')
+  for (let n = 0; n < 400; n++) await post(path, `e${n};`, { 'x-github-event': 'n'.repeat(100) })
+  await pass(MINUTE)
+  expect(shown()[0]).toContain('n'.repeat(100))
+  for (const text of shown()) expect(text.length).toBeLessThan(28_000)
+  expect(idsIn(shown())).toEqual(times(400, (n) => `e${n};`))
+})
+
+test('with little room, a list that the agent may have cut does not count as seen', async () => {
+  const { start, post, pass, shown, model } = await startStage()
+  model.script(failure('outage'), async (turn) => {
+    await callTool(turn, 'loop_read', { offset: idsIn([turn.text]).length })
+    return { outcome: 'replied', text: 'Read.' }
+  })
+  const path = await start('--hook look')
+  for (let n = 0; n < 100; n++) await post(path, `e${n}; ${'y'.repeat(200)}`)
+  await pass(HOUR)
+  expect(shown()[1]).not.toContain('List them')
+  expect(idsIn(shown().slice(1))).toEqual(times(100, (n) => `e${n};`))
+})
+
 test('past a limit the sender is refused, and the chat is told once', async () => {
   const { start, post, pass, say, heard, hook } = await startStage()
   const path = await start('--hook look')

@@ -1,4 +1,5 @@
 import { SECOND } from '../../ports/clock.ts'
+import type { RunOutcome } from '../../ports/events.ts'
 import { optionName } from '../../ports/option-names.ts'
 import { may, type Rights } from '../../ports/rights.ts'
 import type { LoopSpec } from '../../text/commands/types.ts'
@@ -9,7 +10,7 @@ import type { Loop } from '../loops/types.ts'
 import { valueKey } from '../session/session.ts'
 import type { SessionTx, TxContext } from '../session/tx.ts'
 import { eventsInTick, removeEvents } from './queue.ts'
-import type { HookRecord } from './types.ts'
+import type { HookRecord, TickEvents } from './types.ts'
 
 /** Why this loop cannot have its hook here, if it cannot. */
 export function hookRefusal(
@@ -88,14 +89,32 @@ export function closeHook(tx: SessionTx, loop: Loop): void {
 function dropEvents(tx: SessionTx, loop: Loop): void {
   const { events } = loop
   if (!events) return
-  const unseen = events.next - (eventsInTick(tx.session, loop)?.next ?? events.first)
-  if (unseen > 0)
-    notifyChat(
-      tx,
-      loop,
-      `${titleOf(loop)} dropped ${count(unseen, 'waiting event')}, since it has no tick left for them.`,
-    )
+  // How many of its own a running tick shows is known only at its end.
+  const given = tx.session.running?.aborted ? undefined : eventsInTick(tx.session, loop)
+  if (given?.first === events.first) given.wereDropped = true
+  tellDropped(tx, loop, events.next - Math.max(events.first, given?.next ?? 0))
   removeEvents(tx, loop, events.next)
+}
+
+/** At the end of a tick during which its events were deleted. `total` is how many it was given. */
+export function settleDropped(
+  tx: SessionTx,
+  loop: Loop,
+  given: TickEvents,
+  total: number,
+  outcome: RunOutcome,
+): void {
+  const hasShown = outcome === 'ok' || outcome === 'silent' || outcome === 'parked'
+  const shown = hasShown ? (given.seen ?? total) : 0
+  if (hasShown) given.next = given.first + shown
+  given.wereDropped = undefined
+  tellDropped(tx, loop, total - shown)
+}
+
+function tellDropped(tx: SessionTx, loop: Loop, unseen: number): void {
+  if (unseen <= 0) return
+  const events = count(unseen, 'waiting event')
+  notifyChat(tx, loop, `${titleOf(loop)} dropped ${events}, since it has no tick left for them.`)
 }
 
 /** Whether a worker must do something for the loop while no request comes. */

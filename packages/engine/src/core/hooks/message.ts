@@ -12,6 +12,8 @@ export interface Layout {
   /** Bytes for the events' texts. */
   room: number
   timezone: string
+  /** False in a small context, where the agent may cut the middle out of a tool's result. */
+  mayListMore: boolean
 }
 
 /** What follows the task in a tick's message. */
@@ -26,7 +28,7 @@ export function eventsMessage(events: StoredEvent[], layout: Layout, hasTools: b
 export function listEvents(
   all: StoredEvent[],
   from: number,
-  { room, timezone }: Layout,
+  { room, timezone, mayListMore }: Layout,
   hasTools: boolean,
 ): string {
   const events = fitting(all.slice(from), room)
@@ -50,12 +52,16 @@ export function listEvents(
   const rest = all.length - next
   const notes = [
     rest > 0 && `${count(rest, 'more event')} did not fit.`,
-    hasTools && rest > 0 && `List them with loop_read {"offset":${next}}.`,
+    hasTools && mayListMore && rest > 0 && `List them with loop_read {"offset":${next}}.`,
     rest > 0 && 'The next tick gets the events that this one has not seen.',
     hasTools && cuts > 0 && 'To read an event whole, call loop_read {"source":<its number>}.',
     !hasTools && cuts > 0 && 'Tell the user that you saw only a part.',
   ]
   return [fenced(entries.join('\n')), ...notes].filter(Boolean).join('\n')
+}
+
+function headingBytes({ name = '' }: StoredEvent): number {
+  return HEADING_BYTES + Buffer.byteLength(name)
 }
 
 function needOf({ text }: StoredEvent): number {
@@ -66,7 +72,7 @@ function needOf({ text }: StoredEvent): number {
 export function fitting(events: StoredEvent[], room: number): StoredEvent[] {
   let used = 0
   return events.filter((event, index) => {
-    used += HEADING_BYTES + Math.min(needOf(event), LEAST_SHARE)
+    used += headingBytes(event) + Math.min(needOf(event), LEAST_SHARE)
     return index === 0 || used <= room
   })
 }
@@ -74,7 +80,7 @@ export function fitting(events: StoredEvent[], room: number): StoredEvent[] {
 /** The most that one event may take. What a short one leaves goes to the longer ones. */
 function shareOf(events: StoredEvent[], room: number): number {
   const needs = events.map(needOf).sort((a, b) => a - b)
-  let left = room - HEADING_BYTES * events.length
+  let left = events.reduce((rest, event) => rest - headingBytes(event), room)
   for (const [index, need] of needs.entries()) {
     const share = Math.floor(left / (needs.length - index))
     if (need > share) return Math.max(share, LEAST_SHARE)

@@ -64,7 +64,7 @@ export function finishEvents(tx: SessionTx, loop: Loop, given: TickEvents): void
   removeEvents(tx, loop, given.next)
 }
 
-export function eventsInTick(session: Session, loop: Loop): EventRange | undefined {
+export function eventsInTick(session: Session, loop: Loop): TickEvents | undefined {
   const job = isTicking(session, loop) ? session.running?.job : undefined
   return job?.kind === 'tick' && job.trigger.kind === 'event' ? job.trigger : undefined
 }

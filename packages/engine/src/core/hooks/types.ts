@@ -75,6 +75,8 @@ export interface TickEvents extends EventRange {
   restarts?: number
   /** In a parked tick: how many of them, from the first, the model has seen. */
   seen?: number
+  /** They were deleted while the tick ran, as when it ended its loop. */
+  wereDropped?: boolean
 }
 
 /** When any worker was last known to run, and the latest times in which none did. */

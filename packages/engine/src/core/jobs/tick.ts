@@ -4,7 +4,14 @@ import { limits } from '../../ports/limits.ts'
 import { withoutEndMarker } from '../../text/markers.ts'
 import { readNews } from '../../text/replies/index.ts'
 import { firstLine } from '../../text/strings.ts'
-import { finishEvents, retryEvents, retryRead, takeEventsNotice } from '../hooks/queue.ts'
+import { settleDropped } from '../hooks/hook.ts'
+import {
+  finishEvents,
+  retryEvents,
+  retryRead,
+  takeEventsNotice,
+  waitingIn,
+} from '../hooks/queue.ts'
 import { afterFailure, noteRecovery } from '../loops/failed-tick.ts'
 import { enforceLimits } from '../loops/lifecycle.ts'
 import { haltOf, liveOrEndedLoop } from '../loops/loop.ts'
@@ -68,11 +75,14 @@ export function settleTick(
     const isRetry = slot?.kind === 'time' && slot.retries > 0
     if (!turn.resumed && !isRetry) loop.unattended += 1
   }
-  if (turn.job.trigger.kind === 'event') turn.job.trigger.seen = report.eventsSeen
+  const given = turn.job.trigger.kind === 'event' ? turn.job.trigger : undefined
+  if (given) given.seen = report.eventsSeen
+  const total = given ? waitingIn(given) : 0
   if (live?.onChange) dropRead(tx, live, report)
   const result =
     settleUndecided(tx, turn, report.ending) ??
     (live ? settleLive(tx, live, turn, report) : settleEnded(tx, turn, report))
+  if (loop && given?.wereDropped) settleDropped(tx, loop, given, total, result.outcome)
   if (live?.events) afterHookTick(tx, live, turn, result)
   if (loop?.watch && report.read && haltOf(loop)?.reason === 'completed')
     noteFinalChange(loop.watch, report.read, turn.startedAt)

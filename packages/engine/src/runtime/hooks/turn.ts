@@ -10,7 +10,7 @@ import type { ToolOutcome } from '../../core/jobs/types.ts'
 import { parseValue, valueKey } from '../../core/session/session.ts'
 import type { Turn } from '../../ports/agent.ts'
 import type { Runtime } from '../runtime.ts'
-import { roomFor } from '../turns/room.ts'
+import { ROOM_BYTES, roomFor } from '../turns/room.ts'
 
 const EVENTS_PER_READ = 100
 const UNREADABLE = '(its stored text is unreadable)'
@@ -26,9 +26,10 @@ export async function withEvents(
 ): Promise<Turn> {
   // A restart says nothing about the size of the message.
   const failures = range.retries - (range.restarts ?? 0)
-  const layout = { room: await roomFor(runtime, turn.model, failures), timezone }
+  const room = await roomFor(runtime, turn.model, failures)
+  const layout = { room, timezone, mayListMore: room === ROOM_BYTES }
   const events = await loadEvents(runtime, loopId, range)
-  noteSeen(seen, 0, range.seen ?? fitting(events, layout.room).length)
+  noteSeen(seen, 0, range.seen ?? fitting(events, room).length)
   const wholeText = async (index: number): Promise<string | undefined> => {
     const key = valueKey.wholeEvent(loopId, range.first + index)
     return parseValue<string>((await runtime.store.readValues([key])).get(key))
@@ -90,7 +91,8 @@ async function readOn(
   if (fields.source == null && events.length > 1) {
     if (!isWithin(events.length))
       return { ok: false, text: `"offset" is from 0 to ${events.length - 1}.` }
-    noteSeen(seen, offset, fitting(events.slice(offset), layout.room).length)
+    if (layout.mayListMore)
+      noteSeen(seen, offset, fitting(events.slice(offset), layout.room).length)
     return { ok: true, text: listEvents(events, offset, layout, true) }
   }
   const source = Number(fields.source ?? 1)
