@@ -108,6 +108,18 @@ test('a failed check shows its failing lines wherever it is shown', async () => 
   }
 })
 
+test("a key in a URL of a check's output is not in the log, even where its line is cut", async () => {
+  const output = `Error: GET https://ci.example/${'a'.repeat(300)}?token=${'s3cr'.repeat(50)} failed`
+  const run = async () => ({ exitCode: 1, ending: 'Exit code 1', output })
+  const { engine, model, say, settle, heard } = await startEngine({ sources: { run } })
+  model.otherwise = async () => DONE
+  await say('s', `${GOAL} --max 1`)
+  await settle()
+  const { chains } = await engine.records.chains({ sessionId: 's' })
+  expect(chains[0].iterations[0].check.reason).toContain('?token=*** failed')
+  expect(JSON.stringify([chains, heard('s')])).not.toContain('s3cr')
+})
+
 test('a step has the times at which it ran, and its commands without secrets', async () => {
   const calls = [
     { tool: 'read_file', input: { path: 'a' }, readOnly: true, output: '' },

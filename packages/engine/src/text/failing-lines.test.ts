@@ -202,3 +202,20 @@ test('of a check that passed, the end is kept', () => {
     'Exit code 0\n…\nline 148\nline 149',
   )
 })
+
+test('terminal codes go, and a broken one of any length is no burden', () => {
+  const link = '\x1b]8;;https://example.com/a?b=c\x1b\\cart.ts\x1b]8;;\x07'
+  expect(plainOutput(`\x1b[?25l\x1b[2K\x1b[38:5:9m${link}\x1b(B\x1b[m:14\x1b7`)).toBe('cart.ts:14')
+  for (const broken of [`\x1b[${';#'.repeat(1e6)}`, '\x1b]a'.repeat(1e6), '\x1b[1'.repeat(1e6)])
+    expect(plainOutput(`${broken}\n${red('failed')}`)).toMatch(/\nfailed$/)
+})
+
+test.each([
+  ['✓ adds tax\n✓ handles errors', 'Exit code 1'],
+  ['ℹ pass 9\nℹ fail 0\nℹ todo 0\nℹ duration_ms 81', 'Exit code 1'],
+  ['Tests: 9 passed, 0 failed', 'Exit code 1'],
+  ['Found 0 errors\nTests run: 9, Failures: 0, Errors: 0\ncoverage is 71%', 'coverage is 71%'],
+  ['9 passed, 10 failed\ndone', '9 passed, 10 failed'],
+])('no line that tells of success is given as the failure: %j', (output, line) => {
+  expect(failingLine(`Exit code 1\n${output}`)).toBe(line)
+})

@@ -1,4 +1,3 @@
-import { stripVTControlCharacters } from 'node:util'
 import { clean, clip } from './strings.ts'
 
 // Picks from a command's output the lines that say why it failed. Test runners print passing tests
@@ -13,9 +12,15 @@ const SHORTEST_LINE = 100
 const MOST_MARKS = 40
 const CONTEXT = { before: 5, after: 14 }
 
+/** Colours and cursor moves, titles and links, and short codes. Node's own pattern takes quadratic time. */
+const TERMINAL_CODE =
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for
+  /(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b[ -/]*[0-~]/g
+
 /** A test that passed, was skipped or began. Its name may well hold the word "error". */
 const PASSED =
   /^\s*(?:[✓✔√↓○▶]|ok\b|PASS(?:ED)?\b|--- (?:PASS|SKIP)|=== (?:RUN|PAUSE|CONT|NAME)|# Subtest|\?\s.*\[no test files\])|\.\.\. (?:ok|ignored)\s*$|\s(?:PASSED|SKIPPED|XFAIL)\b|\s[.sx]+\s+\[ *\d+%\]$/
+const PASSED_SUMMARY = /\bpass(?:ed|ing)\b|\b(?:0|no) (?:errors|fail)|^[#ℹ] \w+ \d/i
 /** Rules, bare YAML marks, timings, and stack frames outside the project. */
 const NOISE =
   /^[\s\-=_.⎯─━|]*(?:\[\d+\/\d+\]⎯*)?$|node:(?:internal|async_hooks)|^\s*(?:at|❯) .*node_modules|^\s*(?:[#ℹ] )?duration_ms|^\s*type: '|^note: run with `RUST_BACKTRACE/
@@ -25,13 +30,14 @@ const FAILED_TEST =
   /^\s*(?:[×✕✖✗✘] (?!failing tests)|● (?!Console)|not ok\b|--- FAIL|FAIL(?:ED)?:?\s+\S|_{3,} .* _{3,}$|---- .* stdout ----)|\sFAILED\b/
 const ERROR =
   /^E {2,}\S|(?:\b(?:error|fatal|panic)|\w(?:Error|Exception))(?: ?\[\w+\]| [A-Z]+\d+)?:|^\s*(?:Expected|Received)\b|panicked at|^\s*assertion .*failed|undefined reference|^\s*\d+:\d+\s+error\s|^\S+\.go:\d+:\d+: /i
-/** Counts only where nothing above is found. */
+/** Counts only where nothing above is found. "0 errors" and "fail 0" are no trouble. */
 const TROUBLE =
-  /\b(?:errors?|fail(?:s|ed|ure|ing)?|fatal|cannot|denied|not found|no such|missing|timed out)\b/i
+  /(?<!\b(?:0|no) )\b(?:errors?|fail(?:s|ed|ures?|ing)?|fatal|cannot|denied|not found|no such|missing|timed out)\b(?!:? 0(?:$|[,;)]))/i
 
 /** As a terminal would leave it: without colours, and with only the last state of a redrawn line. */
 export function plainOutput(output: string): string {
-  return stripVTControlCharacters(output)
+  return output
+    .replace(TERMINAL_CODE, '')
     .split('\n')
     .map((line) => line.trimEnd())
     .map((line) => line.slice(line.lastIndexOf('\r') + 1))
@@ -57,11 +63,14 @@ export function lastLines(output: string, length: number): string {
   return pick(lines, ranks, length)
 }
 
-/** The one line that best says what failed. */
+/** The one line that best says what failed. If all that was printed passed, how the command ended. */
 export function failingLine(output: string): string {
   const lines = linesOf(output, Infinity)
   const [tests, errors] = [marksOf(lines, FAILED_TEST), marksOf(lines, ERROR)]
-  const at = tests[0] ?? errors[0] ?? marksOf(lines, TROUBLE).at(-1) ?? lines.length - 1
+  const last = lines.at(-1) ?? ''
+  const isTelling = ![PASSED, PASSED_SUMMARY, NOISE].some((kind) => kind.test(last))
+  const at =
+    tests[0] ?? errors[0] ?? marksOf(lines, TROUBLE).at(-1) ?? (isTelling ? lines.length - 1 : 0)
   return lines[at]?.trim() ?? ''
 }
 

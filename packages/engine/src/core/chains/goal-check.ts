@@ -2,6 +2,7 @@ import type { ObservedCall } from '../../ports/agent.ts'
 import type { ChainIteration } from '../../ports/events.ts'
 import { failingLines, lastLines } from '../../text/failing-lines.ts'
 import { clean, clip, digestOf } from '../../text/strings.ts'
+import { maskUrls } from '../../text/url-secrets.ts'
 import type { TurnReport } from '../jobs/types.ts'
 import type { SessionTx } from '../session/tx.ts'
 import { putOnHold, yieldsToUser } from './goal.ts'
@@ -64,7 +65,8 @@ export function applyVerdict(
   const kept = (text: string, length: number): string =>
     excerptOf(goal, { met, reason: text }, length)
   const reason = whole.length <= KEPT.reason ? clean(whole) : kept(whole, KEPT.reason)
-  if (checked) checked.check = { met, reason: kept(reason, KEPT.logged), endedAt: tx.now }
+  // Before the cut, which could part a URL's key from its name.
+  if (checked) checked.check = { met, reason: kept(maskUrls(whole), KEPT.logged), endedAt: tx.now }
   chain.retries = undefined
   if (met) {
     stopChain(tx, 'goal_met', { because: `checked-by-${goal.checkedBy}` })
