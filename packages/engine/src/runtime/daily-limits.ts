@@ -10,7 +10,8 @@ import type { Tally } from '../core/spending/types.ts'
 import { DAY } from '../ports/clock.ts'
 import type { Calendar, EngineConfig } from '../ports/config.ts'
 import type { Store } from '../ports/store.ts'
-import { dayIn, isTimezone } from '../text/schedule/index.ts'
+import { dayIn, isTimezone, nextMidnight } from '../text/schedule/index.ts'
+import { lastSpentAt } from './journal.ts'
 import type { Runtime } from './runtime.ts'
 
 /** Undefined, without a query, unless there is a daily budget. */
@@ -37,7 +38,7 @@ export async function resumeSpendingDay(runtime: Runtime): Promise<void> {
     return
   }
   const now = clock.now()
-  const carriedDay = old ? carryDay(now, old, timezone) : await storedDayAhead(runtime, now)
+  const carriedDay = old ? carryDay(now, old, timezone) : await inferCarriedDay(runtime, now)
   config.carriedDay = carriedDay
   await scheduler.submit({
     sessionId: '',
@@ -47,15 +48,20 @@ export async function resumeSpendingDay(runtime: Runtime): Promise<void> {
   })
 }
 
-/** Before format 3 no zone was stored, so only a date in the near future shows a change. */
-async function storedDayAhead(
-  { store, config }: Runtime,
+/** Before format 3 no zone was stored, so only spending under another date than this zone's shows a change. */
+async function inferCarriedDay(
+  { store, config: { timezone } }: Runtime,
   now: number,
 ): Promise<Calendar['carriedDay']> {
-  const latest = dayIn(now + FURTHEST_DAY_END - DAY, config.timezone)
-  const rows = await store.readUsage(dayIn(now, config.timezone))
-  const last = rows.filter(({ day }) => day <= latest).at(-1)
-  return last && dayAhead(now, last.day, config.timezone)
+  const today = dayIn(now, timezone)
+  const latest = dayIn(now + FURTHEST_DAY_END - DAY, timezone)
+  const rows = await store.readUsage(dayIn(now - FURTHEST_DAY_END + DAY, timezone))
+  const day = rows.filter((row) => row.day <= latest).at(-1)?.day
+  if (!day || day >= today) return day ? dayAhead(now, day, timezone) : undefined
+  const spentAt = await lastSpentAt(store)
+  if (spentAt === undefined || dayIn(spentAt, timezone) !== today) return undefined
+  // When that day ends in the old zone is not known.
+  return { day, until: nextMidnight(now, timezone) }
 }
 
 /** At the start, since a limit may have been raised: nothing else touches a paused session before midnight. */

@@ -103,6 +103,15 @@ export async function findChain(
   return undefined
 }
 
+/** When the last turn that used tokens ended, if it is among the latest events. */
+export async function lastSpentAt(store: Store): Promise<number | undefined> {
+  const rows = await store.readJournal({ limit: LARGEST_PAGE })
+  return rows.find((row) => {
+    const event = eventOf(row)
+    return event?.type === 'run' && event.data.tokens > 0
+  })?.at
+}
+
 export async function ticksOf(
   { store }: Runtime,
   sessionId: string,
