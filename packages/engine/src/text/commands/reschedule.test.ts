@@ -39,6 +39,10 @@ test.each([
   ['every 2 weeks on friday 5pm', '--days tue', 'every 2 weeks on tuesday 5pm'],
   ['1h --between 9:00-17:00', 'on weekdays', '1h --between 9:00-17:00 --days mon-fri'],
   ['1h starting 2030-01-20 09:00', '30m', '30m starting 2030-01-20 09:00'],
+  ['1h --days mon-fri', '24h', '24h --days mon-fri'],
+  ['1h --days mon-fri', 'daily', 'daily'],
+  ['1h --days mon-fri', '1w', '1w'],
+  ['cron "0 9 1 * *" --days mon-fri', 'cron "0 10 1 * *"', 'cron "0 10 1 * *" --days mon-fri'],
   ['1h --tz Asia/Tokyo', '2h', '2h --tz Asia/Tokyo'],
   [
     'cron "*/20 * * * *" --between 9:00-17:00',
@@ -71,7 +75,7 @@ test.each([
   ['weekdays 9am', 'tomorrow', 'once on Friday'],
   ['today 5pm', '7am', 'in the past'],
   ['cron "0 9 * * 1#1"', '--days mon,tue', 'Tuesday'],
-  ['daily 9am and 8pm', '--between 8:00-17:00', 'never run at 20:00'],
+  ['daily 8pm', '--between 8:00-17:00', 'never opens'],
 ])('%j cannot be edited with %j', (before, words, cause) => {
   expect(() => edit(start(before), words)).toThrow(cause)
 })
@@ -81,9 +85,22 @@ test.each([
   ['cron "*/5 * * * 1-5" --days fri,sun', 'Sunday'],
   ['1h except sunday --days sat,sun', 'given twice'],
   ['every year on 15 January --days mon', 'given twice'],
-  ['daily 9am and 8pm --between 8:00-17:00', 'never run at 20:00'],
 ])('%j is refused', (words, cause) => {
   expect(parse(`${words} check`)).toMatchObject({ text: expect.stringContaining(cause) })
+})
+
+test('listed times that lie outside the window are skipped', () => {
+  const runs = runsOf(start('cron "0,30 8,9 * * *" --between 8:30-9:00'))
+  expect(runs.slice(0, 3).map((run) => run.slice(-8))).toEqual(['07 08:30', '07 09:00', '08 08:30'])
+})
+
+test('a loop that an older release stored with an idle day can be edited', () => {
+  const stored = { ...start('weekdays 9am'), window: { from: 0, days: [1, 2, 3, 4, 5, 6] } }
+  expect(runsOf(edit(stored, '10am'))).toEqual(runsOf(start('weekdays 10am')))
+  expect(runsOf(edit(stored, '--tz Asia/Tokyo'))).toEqual(
+    runsOf(start('weekdays 9am --tz Asia/Tokyo')),
+  )
+  expect(runsOf(edit(stored, '--days mon-sat'))).toEqual(runsOf(start('mon-sat 9am')))
 })
 
 test('days that narrow a cron expression are shown in place of its own', () => {

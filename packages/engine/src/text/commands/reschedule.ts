@@ -6,6 +6,7 @@ import { Unclear } from './refusal.ts'
 import { scheduleRequest, typeDays } from './retype.ts'
 import { whenOf } from './schedule.ts'
 import { clockExpressions } from './timing/clock.ts'
+import { withoutIdleDays } from './timing/cron-window.ts'
 import { daysOf } from './timing/window.ts'
 import type { LoopRequest } from './types.ts'
 import { hasOnly, isFrequent, isRepeating } from './when/state.ts'
@@ -24,8 +25,9 @@ export interface Rescheduling {
 
 /** A field that `change` removes is there as `undefined`. */
 export function withKeptSchedule(change: Fields, schedule: Schedule, now: number): Rescheduling {
+  const stored = schedule.kind === 'cron' ? withoutIdleDays(schedule, now) : schedule
   // New days take the place of a routine's own.
-  const present = countedFromPast('days' in change ? daysApart(schedule) : schedule, now)
+  const present = countedFromPast('days' in change ? daysApart(stored) : stored, now)
   if (change.interval === undefined && change.cron === undefined)
     return { request: { ...scheduleRequest(present), ...change } }
   const when = whenOf(change)
@@ -114,7 +116,7 @@ function moved(change: Fields, when: When, present: Schedule, now: number): Resc
 /** `10am` alone moves a routine, and keeps its days. Undefined if it has no times of day. */
 function atTimes(schedule: CronSchedule, when: When): CronSchedule | undefined {
   if (!timesOfDay(schedule)) return undefined
-  const days = schedule.expression.split(' ').slice(-3).join(' ')
+  const days = dayFieldsOf(schedule.expression)
   const daily = clockExpressions(when, { now: 0, timezone: schedule.timezone })
   const [expression = '', ...also] = daily.map((one) => one.replace(/\* \* \*$/, days))
   return { ...schedule, expression, also }
@@ -127,10 +129,18 @@ function keptWindow(when: When, present: Schedule): Fields {
     const hasDays = when.weekdays ?? when.except ?? when.date
     return { between: when.hours ? undefined : between, days: hasDays ? undefined : days }
   }
-  if (!when.cron || !ticksThroughDay(present)) return {}
   const { between, days } = scheduleRequest(present)
-  const hasDays = when.weekdays ?? when.cron.expressions.some((one) => !/\* \S+ \*$/.test(one))
+  // `1d` alone does not name every day, as `daily` does.
+  if (!when.cron) return when.period?.ms === DAY && hasOnly(when, 'period') ? { days } : {}
+  const own = present.kind === 'cron' ? dayFieldsOf(present.expression) : undefined
+  const hasDays =
+    when.weekdays ??
+    when.cron.expressions.some((one) => !/\* \S+ \*$/.test(one) && dayFieldsOf(one) !== own)
   return { between: when.hours ? undefined : between, days: hasDays ? undefined : days }
+}
+
+function dayFieldsOf(expression: string): string {
+  return expression.split(' ').slice(-3).join(' ')
 }
 
 function keptStart(when: When, present: Schedule, now: number): When {

@@ -1,42 +1,44 @@
-import { formatMinute, isoDay, WEEKDAYS, wallClock } from '../../schedule/calendar.ts'
+import { isoDay, WEEKDAYS, wallClock } from '../../schedule/calendar.ts'
 import { timesOfDay, weekdaysOf, withDaysInExpression } from '../../schedule/routine.ts'
-import type { CronSchedule, Window } from '../../schedule/schedule.ts'
+import type { CronSchedule } from '../../schedule/schedule.ts'
 import { nextSlot } from '../../schedule/slots.ts'
 import { impossible } from '../refusal.ts'
 
-/** Makes a cron schedule and its window agree, so that each day and time that is shown has a run. */
+/** Makes a cron schedule and its window agree, so that each day that is shown has a run. */
 export function fitWindow(schedule: CronSchedule, now: number): CronSchedule {
   const { window, stride, timezone } = schedule
-  const firstRun = (one: CronSchedule): number | undefined => nextSlot(one, now, now)
-  const first = firstRun(schedule)
+  const first = nextSlot(schedule, now, now)
   if (first === undefined) {
     throw impossible(
       'That window never opens: none of the schedule’s times lies inside it. Widen --between or --days.',
     )
   }
   if (!window) return schedule
-  const times = timesOfDay(schedule)
-  const outside = times?.find(({ minute }) => !isInside(window, minute))
-  if (outside) {
-    throw impossible(
-      `It would never run at ${formatMinute(outside.minute)}, which is outside --between. Widen the hours, or leave out that time.`,
-    )
-  }
-  const idle = window.days?.find(
-    (day) => firstRun({ ...schedule, window: { ...window, days: [day] } }) === undefined,
-  )
+  const [idle] = idleDays(schedule, now)
   if (idle !== undefined) {
     throw impossible(
       `--days has ${WEEKDAYS[idle]}, but the schedule never runs on that day. Give the days in one place only.`,
     )
   }
   const own = window.days && weekdaysOf(schedule)
-  if (!own || (!times && own.length === 7)) return schedule
+  if (!own || (!timesOfDay(schedule) && own.length === 7)) return schedule
   // A stride is typed again from its first run.
   const from = isoDay(wallClock(first, timezone).day)
   return { ...withDaysInExpression(schedule), ...(stride && { stride: { ...stride, from } }) }
 }
 
-function isInside({ from, to = Infinity }: Window, minute: number): boolean {
-  return from <= to ? from <= minute && minute <= to : from <= minute || minute <= to
+/** The same runs. An older release stored days that `fitWindow` refuses. */
+export function withoutIdleDays(schedule: CronSchedule, now: number): CronSchedule {
+  const { window } = schedule
+  const idle = idleDays(schedule, now)
+  const days = window?.days?.filter((day) => !idle.includes(day))
+  return window && days?.length ? { ...schedule, window: { ...window, days } } : schedule
+}
+
+/** The days of its window on which it never runs. */
+function idleDays({ window, ...schedule }: CronSchedule, now: number): number[] {
+  if (!window?.days) return []
+  return window.days.filter(
+    (day) => nextSlot({ ...schedule, window: { ...window, days: [day] } }, now, now) === undefined,
+  )
 }
