@@ -16,6 +16,12 @@ test.each([
   expect(escapeProse(text)).toBe(text)
 })
 
+test('a cron line does not become a list', () => {
+  expect(escapeProse('* * * * *\n- * 9 * * 1\n* 0 9 * * *')).toBe(
+    '\\* * * * *\n- \\* 9 * * 1\n* 0 9 * * *',
+  )
+})
+
 test('a long reply still fits once it is escaped', () => {
   const text = '2*3'.repeat(1500)
   const sent = splitReply(text).map(escapeProse)

@@ -1,8 +1,11 @@
-import { escapeLiterals } from '@loopgate/engine/literals'
+import { escapeLiterals, startsWithCron } from '@loopgate/engine/markdown'
 import { findCodeBlocks, MESSAGE_LIMIT, splitMarkdown } from './split.ts'
 
 /** A code span, or the `||` of a shell line, of which Discord makes a spoiler. */
 const SPACED_PIPES = /``.+?``|`[^`]+`|(?<=\s)\|\|(?=\s)/g
+
+/** A line whose text starts with a star, after any marks of a quote or a list. */
+const STARRED_LINE = /^([ >]*(?:[-+] |\d+\. )?)(\* .*)/gm
 
 /** A mention is put before a part while it is still unescaped. */
 const ROOM = MESSAGE_LIMIT - 32
@@ -29,7 +32,10 @@ export function escapeProse(markdown: string): string {
 }
 
 function escapePart(prose: string): string {
-  return escapeLiterals(prose, { keepsUrls: true }).replace(SPACED_PIPES, (found) =>
+  const text = prose.replace(STARRED_LINE, (line, marks: string, rest: string) =>
+    startsWithCron(rest) ? `${marks}\\${rest}` : line,
+  )
+  return escapeLiterals(text, { keepsUrls: true }).replace(SPACED_PIPES, (found) =>
     found === '||' ? '\\|\\|' : found,
   )
 }

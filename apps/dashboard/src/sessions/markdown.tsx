@@ -1,5 +1,5 @@
 // Tokens become elements directly: no string is ever parsed as HTML.
-import { escapeLiterals } from '@loopgate/middleware/markdown'
+import { keepLiterals } from '@loopgate/middleware/markdown'
 import MarkdownIt, { type Token } from 'markdown-it'
 import { type ComponentChild, h } from 'preact'
 
@@ -11,11 +11,7 @@ const MOST_CELLS = 10_000
 // A reference could repeat one long address thousands of times.
 const parser = new MarkdownIt({ html: false, linkify: false }).disable('reference')
 parser.validateLink = (url) => /^(https?:\/\/|mailto:)/i.test(url)
-parser.core.ruler.before('inline', 'literals', ({ tokens }) => {
-  for (const token of tokens) {
-    if (token.type === 'inline') token.content = escapeLiterals(token.content)
-  }
-})
+keepLiterals(parser)
 
 /** Undefined for a text that is better shown as it is. */
 export function renderMarkdown(text: string): ComponentChild[] | undefined {

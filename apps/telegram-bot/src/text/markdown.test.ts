@@ -70,3 +70,13 @@ test('a sparse table is not padded', () => {
   const table = `${`|${'head'.repeat(10)}`.repeat(20)}|\n${'|-'.repeat(20)}|${'\n|x|'.repeat(500)}`
   expect(renderMarkdown(table).text).toBe(table)
 })
+
+test.each([
+  ['- * * * * *\n- b', '• * * * * *\n• b'],
+  ['* 0 9 * * *\n* 1 2 3 4', '• 0 9 * * *\n• 1 2 3 4'],
+  ['* a\n* * * * * run.sh', '• a\n\n* * * * * run.sh'],
+  ['```\n* * * * *\n```', '* * * * *'],
+  ['a\n\n* * *\n\nb', 'a\n\n———\n\nb'],
+])('tells a cron line from a list and a rule in %j', (markdown, text) => {
+  expect(renderMarkdown(markdown).text).toBe(text)
+})

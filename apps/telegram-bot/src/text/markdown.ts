@@ -1,14 +1,10 @@
-import { escapeLiterals } from '@loopgate/engine/literals'
+import { keepLiterals } from '@loopgate/engine/markdown'
 import MarkdownIt, { type Token } from 'markdown-it'
 import { assemble, type Formatted, literal, type Mark, type Run } from './formatted.ts'
 
 // HTML stays text. So does a link definition, or a log line like `[ERROR]: timeout` would vanish.
 const parser = new MarkdownIt({ html: false }).disable('reference')
-parser.core.ruler.before('inline', 'literals', ({ tokens }) => {
-  for (const token of tokens) {
-    if (token.type === 'inline') token.content = escapeLiterals(token.content)
-  }
-})
+keepLiterals(parser)
 /** The parser drops what lies deeper than 100. */
 const DEEPEST = 90
 /** A longer cell sticks out, rather than padding every row of its column. */

@@ -1,8 +1,7 @@
 // Models write paths, globs and sums outside code spans. Markdown would take the marks in
 // `src/__init__.py` or `2*3*4` for emphasis and drop them. A stray mark is the lesser harm.
 
-const CODE_SPAN = /(?<!`)(`+)(?!`)[\s\S]*?(?<!`)\1(?!`)/
-const TOKEN = /<https?:[^\s<>]*>|\\[!-/:-@[-`{-~]?|\*+|_+|~~+|\n\n/
+const TOKEN = /`+|<https?:[^\s<>]*>|\\[!-/:-@[-`{-~]?|\*+|_+|~~+|\n\n/
 const BARE_URL = /https?:\/\/[^\s<>*`]+/
 /** A word with a backslash that escapes nothing, or with a Windows path's beginning. */
 const HAS_OWN_BACKSLASHES = /\\[\p{L}\p{N}\\]|(?:\b[A-Za-z]:|%|^\W*\.)\\/u
@@ -11,6 +10,7 @@ const MEANT_ESCAPE = /^(?:.\\(?:[*_`~#]|\$\d)|\d\\\.(?:\s|$)|\s\\[-+>] )/s
 /** Of a script that puts spaces around words. */
 const SPACED = /[\p{sc=Latin}\p{sc=Greek}\p{sc=Cyrillic}\d]/u
 const UNSPACED = /(?![\p{sc=Latin}\p{sc=Greek}\p{sc=Cyrillic}])\p{L}/u
+const LONGEST_FOLDER = 200
 
 /** A run of one of `*`, `_` and `~`. */
 interface Run {
@@ -24,13 +24,11 @@ interface Run {
  * spans alone. `keepsUrls` is for a reader that makes a link of a bare URL, with any escapes in it.
  */
 export function escapeLiterals(markdown: string, { keepsUrls = false } = {}): string {
-  const patterns = [CODE_SPAN, TOKEN, ...(keepsUrls ? [BARE_URL] : [])]
-  const tokens = new RegExp(patterns.map(({ source }) => source).join('|'), 'g')
   const isEscape = escapeTest(markdown)
   const open = new Map<string, Run>()
   const runs: Run[] = []
   const escaped = new Set<number>()
-  for (const { 0: token, index: start } of markdown.matchAll(tokens)) {
+  for (const { 0: token, index: start } of tokensOutsideCode(markdown, keepsUrls)) {
     if (token === '\n\n') open.clear()
     else if (/^[*_~]/.test(token)) {
       const run = { marks: token, start }
@@ -45,6 +43,28 @@ export function escapeLiterals(markdown: string, { keepsUrls = false } = {}): st
   for (const { marks, start } of misreadable(runs, markdown))
     for (let place = 0; place < marks.length; place++) escaped.add(start + place)
   return markdown.replace(/[\\*_`~]/g, (mark, place) => (escaped.has(place) ? `\\${mark}` : mark))
+}
+
+function* tokensOutsideCode(text: string, keepsUrls: boolean): Generator<RegExpExecArray> {
+  const tokens = new RegExp(keepsUrls ? `${TOKEN.source}|${BARE_URL.source}` : TOKEN.source, 'g')
+  const spanEnds = codeSpanEnds(text)
+  for (let token = tokens.exec(text); token; token = tokens.exec(text)) {
+    const end = spanEnds.get(token.index)
+    if (end) tokens.lastIndex = end
+    else yield token
+  }
+}
+
+/** For each run of backticks, the end of the next run of its length. One pass, unlike a search from each. */
+function codeSpanEnds(text: string): Map<number, number> {
+  const ends = new Map<number, number>()
+  const latest = new Map<number, number>()
+  for (const { 0: run, index } of text.matchAll(/`+/g)) {
+    const opener = latest.get(run.length)
+    if (opener !== undefined) ends.set(opener, index + run.length)
+    latest.set(run.length, index)
+  }
+  return ends
 }
 
 /** Asked in the order of the text, so that each word is read once. */
@@ -71,7 +91,9 @@ function pair(run: Run, open: Map<string, Run>, text: string): void {
   const before = text[start - 1] ?? ' '
   const after = text.slice(start + marks.length, start + marks.length + 2) || ' '
   const openers = styles.flatMap((style) => open.get(style) ?? [])
-  if (openers.length === styles.length && canClose(marks, before, after)) {
+  const closes =
+    canClose(marks, before, after) || openers.some((one) => isBoldFolder(one, run, text))
+  if (openers.length === styles.length && closes) {
     for (const style of styles) open.delete(style)
     if (openers.some((opener) => isIdentifier(opener, run, text))) return
     for (const each of [...openers, run]) each.isEmphasis = true
@@ -92,6 +114,12 @@ function canClose(marks: string, before: string, after: string): boolean {
   if (/[\s/\\([{]/.test(before) || /^\.[A-Za-z\d]/.test(after)) return false
   if (marks.startsWith('**') || marks === '~~') return !(SPACED.test(before) && /^\d/.test(after))
   return !/^[\p{L}\p{N}(]/u.test(after)
+}
+
+/** Bold around `src/`. A glob would have a slash on the other side of its marks too. */
+function isBoldFolder(opener: Run, closer: Run, text: string): boolean {
+  if (closer.marks !== '**' || closer.start - opener.start > LONGEST_FOLDER) return false
+  return /^[\w.@~][^\s*]*\/\*\*(?!\/|\.?\w)/.test(text.slice(opener.start + 2, closer.start + 4))
 }
 
 /** Such as `__init__`, `_foo_bar_` or the glob `*foo*bar*`. */

@@ -1,2 +1,2 @@
 // Apart from responses.ts, so that the dashboard loads it only with its Markdown parser.
-export { escapeLiterals } from '@loopgate/engine/literals'
+export { keepLiterals } from '@loopgate/engine/markdown'
