@@ -363,6 +363,7 @@ test("usage is split by user, and a tick counts for its loop's owner", async () 
     'chat:eve': 1,
     null: 1,
   })
+  expect(users.map(({ name }) => name)).toEqual(expect.arrayContaining(['Bob', 'Eve', null]))
   const [day] = await engine.records.usage(1)
   expect(users.reduce((sum, { tokens }) => sum + tokens, 0)).toBe(day?.tokens)
 })
@@ -376,4 +377,13 @@ test('the transcript says who wrote each message and command', async () => {
     { text: '/loop status', author: { id: 'bob', name: 'Bob' } },
     { text: 'hello', author: { id: 'ann', name: 'Ann' } },
   ])
+})
+
+test("a user's name in the usage goes with the session that knew it", async () => {
+  const { engine, send } = await team()
+  await send('bob', 'hello')
+  await send('bob', 'hello', 'bob')
+  expect(await engine.records.usageByUser(1)).toMatchObject([{ user: 'chat:bob', name: 'Bob' }])
+  await engine.sessions.erase('g')
+  expect(await engine.records.usageByUser(1)).toMatchObject([{ user: 'chat:bob', name: null }])
 })

@@ -7,6 +7,7 @@ import { liveLog, readChain } from '../runtime/chain-logs.ts'
 import { followJournal, lastEventId, pageSize, readChains, readTopic } from '../runtime/journal.ts'
 import type { Runtime } from '../runtime/runtime.ts'
 import { loadSnapshot } from '../runtime/snapshots.ts'
+import { readUserNames } from '../runtime/user-names.ts'
 import { checkId, iso } from '../text/strings.ts'
 import type { Records } from './types.ts'
 
@@ -67,7 +68,9 @@ export function recordsOf(runtime: Runtime): Records {
       const isShown = ({ day }: { day: string }): boolean => names.includes(day)
       // In this order, since a commit between the two must not leave the rest below zero.
       const rows = (await store.readUserUsage(from)).filter(isShown)
-      return usageByUser((await store.readUsage(from)).filter(isShown), rows)
+      const totals = (await store.readUsage(from)).filter(isShown)
+      const users = rows.map(({ user }) => user)
+      return usageByUser(totals, rows, await readUserNames(runtime, users))
     },
 
     async setup(sessionId) {

@@ -342,6 +342,8 @@ export interface DayUsage {
 export interface UserUsage extends Omit<DayUsage, 'day' | 'savedTokens' | 'savedCost'> {
   /** The channel and the id, as in `telegram:111`. Null for work that no chat user owns. */
   user: string | null
+  /** What the user is called, if a recent session knows. */
+  name: string | null
 }
 
 export interface Setup {

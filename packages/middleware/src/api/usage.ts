@@ -10,6 +10,7 @@ const userSchema = daySchema
       .string()
       .nullable()
       .describe('Such as `telegram:111`. Null for work that no chat user owns'),
+    name: z.string().nullable().describe('What the user is called, if a recent session knows'),
   })
   .openapi('UserUsage')
 

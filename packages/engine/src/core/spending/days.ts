@@ -44,7 +44,11 @@ export function dayUsageOf(day: string, totals: Totals = noTotals()): DayUsage {
 export const USER_FIELDS = ['turns', 'tokens', 'cost', 'pricedTurns', 'estimatedTurns'] as const
 
 /** The dearest first. What no user's row covers is the operator's, so the sum is that of the days. */
-export function usageByUser(days: UsageRow[], rows: UserUsageRow[]): UserUsage[] {
+export function usageByUser(
+  days: UsageRow[],
+  rows: UserUsageRow[],
+  names: Map<string, string>,
+): UserUsage[] {
   const rest = noTotals()
   for (const day of days) addTotals(rest, day)
   const byUser = new Map<string | null, Totals>()
@@ -59,6 +63,7 @@ export function usageByUser(days: UsageRow[], rows: UserUsageRow[]): UserUsage[]
   if (rest.turns > 0 || rest.tokens > 0) byUser.set(null, { ...rest, cost: roundCost(rest.cost) })
   return Array.from(byUser, ([user, totals]) => {
     const { turns, tokens, tokensEstimated, cost, costPartial } = dayUsageOf('', totals)
-    return { user, turns, tokens, tokensEstimated, cost, costPartial }
+    const name = (user && names.get(user)) ?? null
+    return { user, name, turns, tokens, tokensEstimated, cost, costPartial }
   }).sort((a, b) => (b.cost ?? 0) - (a.cost ?? 0) || b.tokens - a.tokens)
 }
