@@ -10,8 +10,16 @@ const BUILT = new URL('../../dist/dashboard/', import.meta.url)
 const LOOPS = 1000
 const WATCH_SECONDS = 10
 
-/** Fetched only when a transcript shows a reply. */
-const LATER = 'markdown.js'
+/** The script, and all that it imports before it runs. What `import()` fetches comes later. */
+function withImports(name: string, found = new Set<string>()): Set<string> {
+  if (found.has(name)) return found
+  found.add(name)
+  const code = readFileSync(new URL(name, BUILT), 'utf8')
+  for (const [, imported = ''] of code.matchAll(/(?:from|import)\s*["']\.\/([^"']+)/g)) {
+    withImports(imported, found)
+  }
+  return found
+}
 
 function gzippedKb(names: string[]): number {
   const sizes = names.map((name) => gzipSync(readFileSync(new URL(name, BUILT))).length)
@@ -19,10 +27,13 @@ function gzippedKb(names: string[]): number {
 }
 
 function size(): Row {
-  const kb = gzippedKb(readdirSync(BUILT).filter((name) => name !== LATER))
+  const names = readdirSync(BUILT)
+  const atOnce = withImports('app.js')
+  const later = names.filter((name) => name.endsWith('.js') && !atOnce.has(name))
+  const kb = gzippedKb(names.filter((name) => !later.includes(name)))
   return {
     figure: 'Dashboard: first load, font included, gzipped',
-    measured: `${kb.toFixed(1)} KB; Markdown adds ${gzippedKb([LATER]).toFixed(1)} KB later`,
+    measured: `${kb.toFixed(1)} KB; other pages and Markdown add ${gzippedKb(later).toFixed(1)} KB later`,
     target: 'under 100 KB',
     met: kb < 100,
   }
