@@ -146,7 +146,7 @@ inChromium("a session's page", () => {
     const memory = panel(page, 'Memory')
     const stored = async () => (await gateway.json('/api/sessions/s/memory')).text
     await button(memory, 'Edit').click()
-    await memory.getByLabel('Notes').fill('mine')
+    await memory.locator('textarea:focus').fill('mine')
     await gateway.json('/api/sessions/s/memory', { body: { text: 'theirs' } })
     await textOf(memory).toMatch(/theirs.*has changed/s)
     expect(await button(memory, 'Save').isDisabled()).toBe(true)

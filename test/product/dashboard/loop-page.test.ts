@@ -56,7 +56,7 @@ inChromium("a loop's page", () => {
   test('a watch: a failing source, and then the change that ends it', async () => {
     const site = await startSite()
     const env = await settingsWith(({ user }) =>
-      user.includes('+ In stock') ? 'It is back.\nLOOP_TERMINATE' : 'NO_REPLY',
+      user.includes('+ In stock') ? 'It is **back**.\nLOOP_TERMINATE' : 'NO_REPLY',
     )
     const allowed = { LOOPGATE_FETCH_ALLOW: new URL(site.url).host }
     const gateway = await startGateway({ env: { ...env, ...allowed } })
@@ -78,6 +78,8 @@ inChromium("a loop's page", () => {
     await gateway.say('s', '/loop 1h another')
     await page.reload()
     await textOf(panel(page, 'Watch')).toMatch(/Last change.*\+ In stock/s)
+    await textOf(rowsOf(page, 'History').locator('strong')).toBe('back')
+    expect(await panel(page, 'History').innerText()).not.toContain('NO_REPLY')
     await page.getByText('The change', { exact: true }).click()
     await textOf(rowsOf(page, 'History').first()).toContain('+ In stock')
   })

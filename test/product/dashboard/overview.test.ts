@@ -105,7 +105,9 @@ inChromium('the overview', () => {
     const gateway = await startGateway({ home, env: { LOOPGATE_TIMEZONE: 'Pacific/Pago_Pago' } })
     const { page } = await openDashboard(gateway)
     await textOf(panel(page, 'Tokens by day')).toMatch(/Spent today\s+2K\s+\$0\.50/)
-    await textOf(rowsOf(page, 'Cost by user')).toMatch(/team:1\s+1\s+1,000\s+\$0\.25\nOperator/)
+    await textOf(rowsOf(page, 'Cost by user')).toMatch(
+      /Ann \(team:1\)\s+1\s+1,000\s+\$0\.25\nThe operator/,
+    )
     await textOf(rowsOf(page, 'Loops').first()).toContain('by Ann (1)')
     expect(await rowsOf(page, 'Loops').last().innerText()).not.toContain('by ')
   })

@@ -21,7 +21,12 @@ export function ChainsView(): VNode {
     load: (api) => json(api.chains.$get({ query: { cursor, limit: PAGE_SIZE } })),
     isChangedBy: ({ type }) => type === 'chain',
   })
-  const below = <p class="muted">The steps that an agent took by itself after a user's message.</p>
+  const below = (
+    <p class="muted">
+      Goals, and other steps that an agent took by itself. One that is under way shows in its
+      session.
+    </p>
+  )
   return (
     <>
       <Heading title="Chains" below={below} />
@@ -31,7 +36,6 @@ export function ChainsView(): VNode {
           <Empty icon="chain" title="No chain has ended yet">
             <p>To let the agent carry on with unfinished work, send this in a chat:</p>
             <code class="command">/outerloop on</code>
-            <p>A chain that is under way shows in its session.</p>
           </Empty>
         )}
         <ul class="items" aria-busy={page.isBehind}>

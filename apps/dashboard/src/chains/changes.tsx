@@ -34,7 +34,7 @@ export function Changes({ chain }: { chain: ChainLog }): VNode | null {
   }
 
   const tools = changes.from && (isRunning || total.files > 0) && (
-    <Button isOff={state.isBusy} onClick={load}>
+    <Button look="quiet" isOff={state.isBusy} onClick={load}>
       {state.isBusy ? 'Loading…' : state.diff ? 'Reload diff' : 'Show diff'}
     </Button>
   )
@@ -46,7 +46,7 @@ export function Changes({ chain }: { chain: ChainLog }): VNode | null {
         ) : (
           <p class="meta">
             <span>{`${count(total.files, 'file')} in ${goal?.workspace}`}</span>
-            <Counts {...total} />
+            {total.files > 0 && <Counts {...total} />}
             {isRunning && <span>as of its last turn</span>}
           </p>
         )}

@@ -15,6 +15,9 @@ const SMALL_PATCH = 30_000
 
 const KINDS: Record<string, string> = { '+': 'added', '-': 'removed', '@': 'hunk' }
 
+/** Lines of git's header that only repeat the file's name, or give its hashes. */
+const NAME_LINES = /\nindex .*\n--- .*\n\+\+\+ .*(\n@@)/
+
 export function Diff({ diff, fileName }: { diff: GoalDiff; fileName: string }): VNode {
   const { patch, isCut, command } = diff
   const [limit, setLimit] = useState(FILES_AT_ONCE)
@@ -64,7 +67,10 @@ function FileDiff({ text, startsOpen }: { text: string; startsOpen: boolean }): 
 
 function Lines({ text }: { text: string }): VNode {
   const [limit, setLimit] = useState(LINES_AT_ONCE)
-  const lines = useMemo(() => text.replace(/\n$/, '').split('\n').slice(1), [text])
+  const lines = useMemo(
+    () => text.replace(NAME_LINES, '$1').replace(/\n$/, '').split('\n').slice(1),
+    [text],
+  )
   const firstHunk = lines.findIndex((line) => line.startsWith('@@'))
   const kindOf = (line: string, place: number): string | undefined =>
     firstHunk < 0 || place < firstHunk ? 'muted' : KINDS[line.charAt(0)]

@@ -3,7 +3,7 @@ import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
 import { useAction } from '../gateway/use-action.ts'
 import { Button } from '../ui/button.tsx'
-import { Dialog } from '../ui/dialog.tsx'
+import { Confirm } from '../ui/confirm.tsx'
 import { oneChain } from './one-chain.ts'
 
 /** It names the chain by its id, so a stale page cannot stop a later one. */
@@ -13,7 +13,6 @@ export function StopButton({ chain }: { chain: ChainLog }): VNode {
   const noun = chain.goal ? 'goal' : 'chain'
 
   function stop(): void {
-    setAsking(false)
     const target = oneChain(chain.sessionKey, chain.chainId)
     act((api) => api.chains[':chainId'].$delete(target), `The ${noun} is stopped.`)
   }
@@ -24,18 +23,16 @@ export function StopButton({ chain }: { chain: ChainLog }): VNode {
         Stop
       </Button>
       {isAsking && (
-        <Dialog title={`Stop this ${noun}?`} onClose={() => setAsking(false)}>
-          <p class="quote">
-            <span class="clamped">{chain.goal?.condition ?? chain.request}</span>
-          </p>
-          <p class="muted">
-            Its running turn ends too. Files stay as they are, and the session’s loops go on.
-          </p>
-          <footer>
-            <Button onClick={() => setAsking(false)}>Keep going</Button>
-            <Button look="danger" onClick={stop}>{`Stop ${noun}`}</Button>
-          </footer>
-        </Dialog>
+        <Confirm
+          title={`Stop this ${noun}?`}
+          subject={chain.goal?.condition ?? chain.request}
+          keepLabel="Keep going"
+          confirmLabel={`Stop ${noun}`}
+          onConfirm={stop}
+          onClose={() => setAsking(false)}
+        >
+          Its running turn ends too. Files stay as they are, and the session’s loops go on.
+        </Confirm>
       )}
     </>
   )

@@ -3,6 +3,7 @@ import type { VNode } from 'preact'
 import { Badge } from '../ui/badge.tsx'
 import { costOf } from '../ui/cost.tsx'
 import { count, whole } from '../ui/format.ts'
+import { Owner } from '../ui/owner.tsx'
 import { Fact } from '../ui/panel.tsx'
 import { Countdown } from '../ui/time.tsx'
 import { Visible } from '../ui/visible.tsx'
@@ -39,7 +40,7 @@ export function Summary({ chain }: { chain: ChainLog }): VNode {
         {cost !== null && <Fact title="Cost">{costOf({ cost, costPartial })}</Fact>}
         {owner !== undefined && (
           <Fact title="Owner">
-            <Visible text={ownerOf(owner)} />
+            <Owner owner={owner} />
           </Fact>
         )}
         {goal?.workspace && <Fact title="Workspace">{goal.workspace}</Fact>}
@@ -57,12 +58,6 @@ export function Summary({ chain }: { chain: ChainLog }): VNode {
       </dl>
     </section>
   )
-}
-
-/** With the id, since anyone can take any name. */
-function ownerOf(owner: ChainLog['owner']): string {
-  if (!owner) return 'The operator'
-  return owner.name ? `${owner.name} (${owner.id})` : `User ${owner.id}`
 }
 
 function limitOf({ max, budget, costBudget }: NonNullable<ChainLog['goal']>): string {

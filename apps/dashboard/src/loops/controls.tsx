@@ -4,7 +4,7 @@ import { useState } from 'preact/hooks'
 import { json, oneLoop } from '../gateway/api.ts'
 import { useAction } from '../gateway/use-action.ts'
 import { Button } from '../ui/button.tsx'
-import { Dialog } from '../ui/dialog.tsx'
+import { Confirm } from '../ui/confirm.tsx'
 import type { IconName } from '../ui/icon.tsx'
 import { isAwaitingApproval } from './standing.tsx'
 
@@ -24,7 +24,6 @@ export function Controls({ loop, isCompact }: { loop: LoopView; isCompact?: bool
   const { act, isBusy } = useAction()
   // The loop as it was when Cancel was pressed: the page may follow its name to a replacement.
   const [asked, setAsked] = useState<LoopView | undefined>(undefined)
-  const close = (): void => setAsked(undefined)
   const control = (action: Control): Promise<void> =>
     act(async (api) => {
       const { loops } = await json(api.loops[':sessionId'][action].$post(oneLoop(loop)))
@@ -39,7 +38,6 @@ export function Controls({ loop, isCompact }: { loop: LoopView; isCompact?: bool
   }
 
   function cancel(which: LoopView): void {
-    close()
     act((api) => api.loops[':sessionId'].$delete(oneLoop(which)), 'Loop canceled.')
   }
 
@@ -51,21 +49,17 @@ export function Controls({ loop, isCompact }: { loop: LoopView; isCompact?: bool
       {button('run', 'Run now', () => control('run'))}
       {button('close', 'Cancel', () => setAsked(loop))}
       {asked && (
-        <Dialog title="Cancel this loop?" onClose={close}>
-          <p class="quote">
-            <span class="clamped">{asked.prompt}</span>
-          </p>
-          <p class="muted">
-            This ends it for good in the session “<bdi>{asked.sessionId}</bdi>”, and a running tick
-            is stopped. To hold it for a while, pause it instead.
-          </p>
-          <footer>
-            <Button onClick={close}>Keep loop</Button>
-            <Button look="danger" onClick={() => cancel(asked)}>
-              Cancel loop
-            </Button>
-          </footer>
-        </Dialog>
+        <Confirm
+          title="Cancel this loop?"
+          subject={asked.prompt}
+          keepLabel="Keep loop"
+          confirmLabel="Cancel loop"
+          onConfirm={() => cancel(asked)}
+          onClose={() => setAsked(undefined)}
+        >
+          This ends it for good in the session “<bdi>{asked.sessionId}</bdi>”, and a running tick is
+          stopped. To hold it for a while, pause it instead.
+        </Confirm>
       )}
     </div>
   )

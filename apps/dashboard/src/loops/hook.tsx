@@ -82,8 +82,10 @@ function Secret({ name, text }: { name: string; text: string }): VNode {
   return (
     <div class="secret">
       {isShown ? <code>{text}</code> : <span class="muted">Hidden, since it is a secret</span>}
-      <Button onClick={() => setShown(!isShown)}>{`${isShown ? 'Hide' : 'Show'} ${name}`}</Button>
-      <CopyButton label={`Copy ${name}`} text={text} />
+      <div class="actions">
+        <Button onClick={() => setShown(!isShown)}>{`${isShown ? 'Hide' : 'Show'} ${name}`}</Button>
+        <CopyButton label={`Copy ${name}`} text={text} />
+      </div>
     </div>
   )
 }

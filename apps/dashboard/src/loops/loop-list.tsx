@@ -4,6 +4,7 @@ import { SessionLink } from '../sessions/session-link.tsx'
 import { HOME_SESSION, links, useHistoryState } from '../shell/routes.ts'
 import { Cost } from '../ui/cost.tsx'
 import { compact, count } from '../ui/format.ts'
+import { Owner } from '../ui/owner.tsx'
 import { Pager, usePaging } from '../ui/pager.tsx'
 import { Empty, Panel, Progress } from '../ui/panel.tsx'
 import { Search } from '../ui/search.tsx'
@@ -87,7 +88,7 @@ export function LoopLink({ loop }: { loop: LoopView }): VNode {
   )
 }
 
-/** Its session, name and owner. The owner has an id, since anyone can take any name. */
+/** Its session, name and owner. */
 export function LoopOrigin({ loop: { sessionId, name, owner } }: { loop: LoopView }): VNode {
   return (
     <>
@@ -95,7 +96,7 @@ export function LoopOrigin({ loop: { sessionId, name, owner } }: { loop: LoopVie
       {name !== 'default' && <span>“{name}”</span>}
       {owner && (
         <span>
-          by <bdi>{owner.name ?? 'user'}</bdi> {owner.name ? `(${owner.id})` : owner.id}
+          by <Owner owner={owner} />
         </span>
       )}
     </>
@@ -130,7 +131,7 @@ function Row({ loop }: { loop: LoopView }): VNode {
           {loop.tokensEstimated && '~'}
           {compact(loop.tokens)}
         </span>
-        <Cost of={loop} />
+        {loop.tokens > 0 && <Cost of={loop} />}
         <p class="hint">{count(loop.ticks, 'tick')}</p>
       </td>
       <td class="row-controls">{!hasEnded(loop) && <Controls loop={loop} isCompact />}</td>

@@ -6,6 +6,7 @@ import { type Api, ApiError, json } from '../gateway/api.ts'
 import { now } from '../gateway/clock.ts'
 import { useLive } from '../gateway/use-live.ts'
 import { SessionLink } from '../sessions/session-link.tsx'
+import { type Markdown, useMarkdown } from '../sessions/use-markdown.ts'
 import { Badge, outcomeOf } from '../ui/badge.tsx'
 import { Cost, costOf } from '../ui/cost.tsx'
 import { duration, whole } from '../ui/format.ts'
@@ -146,6 +147,7 @@ function History({ loop }: { loop: LoopView }): VNode {
     isChangedBy: ({ type, sessionId }) => !cursor && type === 'run' && sessionId === loop.sessionId,
   })
   const runs = page.data?.runs
+  const markdown = useMarkdown(runs?.filter(({ outcome }) => outcome === 'ok').length ?? 0)
   return (
     <Panel title="History">
       <Progress of={page} />
@@ -164,7 +166,7 @@ function History({ loop }: { loop: LoopView }): VNode {
           </thead>
           <tbody>
             {runs.map((run) => (
-              <Tick key={run.turnId} run={run} />
+              <Tick key={run.turnId} run={run} markdown={markdown} />
             ))}
           </tbody>
         </table>
@@ -174,7 +176,12 @@ function History({ loop }: { loop: LoopView }): VNode {
   )
 }
 
-function Tick({ run }: { run: Run }): VNode {
+interface TickProps {
+  run: Run
+  markdown?: Markdown
+}
+
+function Tick({ run, markdown }: TickProps): VNode {
   const { lateMs = 0 } = run
   return (
     <tr>
@@ -187,7 +194,7 @@ function Tick({ run }: { run: Run }): VNode {
         <Badge {...outcomeOf(run.outcome)} />
       </td>
       <td class="summary">
-        <TickSummary run={run} />
+        <TickSummary run={run} markdown={markdown} />
       </td>
       <td class="number took">{duration(run.durationMs)}</td>
       <td class="number cost">
@@ -201,15 +208,19 @@ function Tick({ run }: { run: Run }): VNode {
   )
 }
 
-function TickSummary({ run }: { run: Run }): VNode {
+function TickSummary({ run, markdown }: TickProps): VNode {
   const { outcome, summary, rule, alarm, unreadable, change } = run
-  // The summary of such a tick only names its first source.
-  const isRepeated = outcome === 'unreadable' && unreadable
+  // These say nothing that the outcome or the list of sources does not.
+  const isRepeated = (outcome === 'unreadable' && unreadable) || summary === 'NO_REPLY'
+  const formatted = outcome === 'ok' && summary ? markdown?.renderMarkdown(summary) : undefined
   return (
     <>
-      <p class="prose" title={rule && `Read by the rule ${rule}`}>
-        {!isRepeated && summary}
-      </p>
+      <div
+        class={formatted ? 'prose markdown' : 'prose'}
+        title={rule && `Read by the rule ${rule}`}
+      >
+        {!isRepeated && (formatted ?? summary)}
+      </div>
       {alarm && <p class="bad toned">{alarm}</p>}
       {unreadable?.map(({ name, failure }, index) => (
         <p key={index} class="bad toned prose">

@@ -1,6 +1,7 @@
 import type { LoopView } from '@loopgate/middleware/responses'
 import type { VNode } from 'preact'
 import { sentence } from '../ui/format.ts'
+import { Owner } from '../ui/owner.tsx'
 import { Fact, Panel } from '../ui/panel.tsx'
 
 /** An option's values; empty if the loop lacks it. */
@@ -13,7 +14,7 @@ export function Settings({ loop }: { loop: LoopView }): VNode {
   const { owner, say, model, fresh, quiet } = loop
   const [nag] = valuesOf(loop, 'nag')
   const facts = {
-    Owner: owner ? (owner.name ? `${owner.name} (${owner.id})` : owner.id) : 'The operator',
+    Owner: <Owner owner={owner ?? null} />,
     'Delivers to': valuesOf(loop, 'to').join(', ') || 'Its own chat',
     Sends: say ? 'Its text as written' : quiet ? 'Only news' : 'Every reply',
     Repeats: nag && `Every ${nag}, until Done`,

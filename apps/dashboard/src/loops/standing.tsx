@@ -55,12 +55,13 @@ function troublesOf(loop: LoopView): Standing[] {
   else if (watch?.sources.some(({ warning }) => warning))
     troubles.push({ label: 'Unreliable source', tone: 'warn' })
   if (hook?.alarmed) troubles.push({ label: 'Alarm raised', tone: 'bad' })
-  if (hook?.ntfyFailure) troubles.push({ label: 'ntfy unreadable', tone: 'bad' })
+  if (hook?.ntfyFailure) troubles.push({ label: 'Not listening', tone: 'bad' })
   return troubles
 }
 
 function stateOf(loop: LoopView): Standing {
-  const isListening = loop.state === 'scheduled' && loop.hook && !loop.hook.waiting
+  const { hook } = loop
+  const isListening = loop.state === 'scheduled' && hook && !hook.waiting && !hook.ntfyFailure
   return isListening ? { label: 'Listening', tone: 'good' } : STATES[loop.state]
 }
 

@@ -1,29 +1,15 @@
 import type { Message } from '@loopgate/middleware/responses'
 import type { VNode } from 'preact'
-import { useEffect, useMemo, useState } from 'preact/hooks'
+import { useMemo, useState } from 'preact/hooks'
 import { links } from '../shell/routes.ts'
 import { Button } from '../ui/button.tsx'
 import { CopyButton } from '../ui/copy-button.tsx'
 import { Icon } from '../ui/icon.tsx'
 import { Time } from '../ui/time.tsx'
 import { Files } from './files.tsx'
+import type { Markdown } from './use-markdown.ts'
 
 const SPEAKERS = { user: 'User', assistant: 'Agent', notice: 'Loopgate' }
-
-type Markdown = Pick<typeof import('./markdown.tsx'), 'renderMarkdown'>
-
-/** The parser is fetched with the first reply. Until it has come, replies show as plain text. */
-export function useMarkdown(messages: Message[] | undefined): Markdown | undefined {
-  const [markdown, setMarkdown] = useState<Markdown | undefined>(undefined)
-  useEffect(() => {
-    if (markdown || !messages?.some(({ role }) => role === 'assistant')) return
-    import('./markdown.tsx').then(
-      ({ renderMarkdown }) => setMarkdown({ renderMarkdown }),
-      () => {},
-    )
-  }, [messages])
-  return markdown
-}
 
 interface Props {
   message: Message
@@ -46,7 +32,7 @@ export function Entry({ message, sessionId, markdown }: Props): VNode {
           <bdi>{author?.name ?? SPEAKERS[role]}</bdi>
         </strong>
         {/* Anyone can take any name. */}
-        {author && <span class="muted">user {author.id}</span>}
+        {author && <span class="muted">{author.name ? `user ${author.id}` : author.id}</span>}
         {origin === 'loop' && (
           <a class="origin good" href={links.loop({ sessionId, name: loop, id: loopId })}>
             <Icon name="loop" />

@@ -2,7 +2,7 @@ import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
 import { useAction } from '../gateway/use-action.ts'
 import { Button } from '../ui/button.tsx'
-import { Dialog } from '../ui/dialog.tsx'
+import { Confirm } from '../ui/confirm.tsx'
 
 export function EraseButton(props: { sessionId: string; isCompact?: boolean }): VNode {
   const { sessionId, isCompact } = props
@@ -10,7 +10,6 @@ export function EraseButton(props: { sessionId: string; isCompact?: boolean }): 
   const [isAsking, setAsking] = useState(false)
 
   function erase(): void {
-    setAsking(false)
     act((api) => api.sessions[':sessionId'].$delete({ param: { sessionId } }), 'Session erased.')
   }
 
@@ -23,21 +22,17 @@ export function EraseButton(props: { sessionId: string; isCompact?: boolean }): 
         <Button {...shared}>Erase</Button>
       )}
       {isAsking && (
-        <Dialog title="Erase this session?" onClose={() => setAsking(false)}>
-          <p class="quote">
-            <span class="clamped">{sessionId}</span>
-          </p>
-          <p class="muted">
-            Its loops and any running turn end. Its transcript, ticks and chains are erased for
-            good. What was delivered to another app stays there.
-          </p>
-          <footer>
-            <Button onClick={() => setAsking(false)}>Keep session</Button>
-            <Button look="danger" onClick={erase}>
-              Erase session
-            </Button>
-          </footer>
-        </Dialog>
+        <Confirm
+          title="Erase this session?"
+          subject={sessionId}
+          keepLabel="Keep session"
+          confirmLabel="Erase session"
+          onConfirm={erase}
+          onClose={() => setAsking(false)}
+        >
+          Its loops and any running turn end. Its transcript, ticks and chains are erased for good.
+          What was delivered to another app stays there.
+        </Confirm>
       )}
     </>
   )

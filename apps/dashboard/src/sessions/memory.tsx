@@ -1,10 +1,10 @@
 import type { VNode } from 'preact'
-import { useState } from 'preact/hooks'
+import { useLayoutEffect, useRef, useState } from 'preact/hooks'
 import { json } from '../gateway/api.ts'
 import { useAction } from '../gateway/use-action.ts'
 import { useLive } from '../gateway/use-live.ts'
 import { Button } from '../ui/button.tsx'
-import { Dialog } from '../ui/dialog.tsx'
+import { Confirm } from '../ui/confirm.tsx'
 import { Panel, Problem, Progress } from '../ui/panel.tsx'
 
 const CHANGED = 'The memory has changed since you began to edit. It now reads as above.'
@@ -22,9 +22,11 @@ export function Memory({ sessionId }: { sessionId: string }): VNode {
   })
   const stored = memory.data?.text ?? ''
   const isStale = edit !== undefined && edit.previous !== stored
+  // The Edit button goes when it is pressed, and the keyboard would lose its place.
+  const box = useRef<HTMLTextAreaElement>(null)
+  useLayoutEffect(() => box.current?.focus(), [edit === undefined])
 
   function save(text: string, previous: string): void {
-    setToClear(undefined)
     act(
       async (api) => {
         await json(api.sessions[':sessionId'].memory.$post({ param, json: { text, previous } }))
@@ -36,8 +38,14 @@ export function Memory({ sessionId }: { sessionId: string }): VNode {
 
   const tools = memory.data && !edit && (
     <div class="actions">
-      {stored && <Button onClick={() => setToClear(stored)}>Clear</Button>}
-      <Button onClick={() => setEdit({ text: stored, previous: stored })}>Edit</Button>
+      {stored && (
+        <Button look="quiet" onClick={() => setToClear(stored)}>
+          Clear
+        </Button>
+      )}
+      <Button look="quiet" onClick={() => setEdit({ text: stored, previous: stored })}>
+        Edit
+      </Button>
     </div>
   )
   return (
@@ -52,6 +60,7 @@ export function Memory({ sessionId }: { sessionId: string }): VNode {
         <div class="editor">
           {isStale && <Problem text={CHANGED} />}
           <textarea
+            ref={box}
             aria-label="Notes"
             rows={6}
             value={edit.text}
@@ -75,17 +84,14 @@ export function Memory({ sessionId }: { sessionId: string }): VNode {
         </div>
       )}
       {toClear && (
-        <Dialog title="Clear the memory?" onClose={() => setToClear(undefined)}>
-          <p class="quote">
-            <span class="clamped">{toClear}</span>
-          </p>
-          <footer>
-            <Button onClick={() => setToClear(undefined)}>Keep memory</Button>
-            <Button look="danger" onClick={() => save('', toClear)}>
-              Clear memory
-            </Button>
-          </footer>
-        </Dialog>
+        <Confirm
+          title="Clear the memory?"
+          subject={toClear}
+          keepLabel="Keep memory"
+          confirmLabel="Clear memory"
+          onConfirm={() => save('', toClear)}
+          onClose={() => setToClear(undefined)}
+        />
       )}
     </Panel>
   )

@@ -2,7 +2,8 @@ import type { VNode } from 'preact'
 import { Button } from '../ui/button.tsx'
 import { Empty, Panel, Progress } from '../ui/panel.tsx'
 import { Composer } from './composer.tsx'
-import { Entry, useMarkdown } from './entry.tsx'
+import { Entry } from './entry.tsx'
+import { useMarkdown } from './use-markdown.ts'
 import { useMessages } from './use-messages.ts'
 import { useReadingPlace } from './use-reading-place.ts'
 
@@ -10,7 +11,7 @@ export function Transcript({ sessionId }: { sessionId: string }): VNode {
   const { log, isAtEnd, goToEnd } = useReadingPlace()
   const { page, showOlder, dropOlder } = useMessages(sessionId, isAtEnd)
   const { messages, next } = page.data ?? {}
-  const markdown = useMarkdown(messages)
+  const markdown = useMarkdown(messages?.filter(({ role }) => role === 'assistant').length ?? 0)
 
   function showNewest(): void {
     // A message may be answered after the reader has left for another view.

@@ -4,7 +4,6 @@ import { ChainsView } from '../chains/chains-view.tsx'
 import { connect } from '../gateway/api.ts'
 import { GatewayContext } from '../gateway/context.ts'
 import { type Connection, Feed } from '../gateway/feed.ts'
-import { LoopPage } from '../loops/loop-page.tsx'
 import { Channels } from '../sessions/channels.tsx'
 import { useDraftErasure } from '../sessions/erasures.ts'
 import { SessionView } from '../sessions/session-view.tsx'
@@ -19,6 +18,7 @@ import { HOME_SESSION, links, type Route, useRoute } from './routes.ts'
 import { useScrollPlace } from './scroll-place.ts'
 import { ThemeButton } from './theme.tsx'
 
+const LoopPage = onDemand(async () => (await import('../loops/loop-page.tsx')).LoopPage)
 const ChainView = onDemand(async () => (await import('../chains/chain-view.tsx')).ChainView)
 
 const TABS = [

@@ -4,6 +4,7 @@ import { useState } from 'preact/hooks'
 import { Button } from '../ui/button.tsx'
 import { costOf } from '../ui/cost.tsx'
 import { whole } from '../ui/format.ts'
+import { Owner } from '../ui/owner.tsx'
 import { Panel } from '../ui/panel.tsx'
 
 const FIRST_USERS = 5
@@ -31,7 +32,9 @@ export function UsageByUser({ users, days }: { users: UserUsage[]; days: number 
         <tbody>
           {(isWhole ? users : users.slice(0, FIRST_USERS)).map((row) => (
             <tr key={row.user}>
-              <td>{row.user ?? 'Operator'}</td>
+              <td>
+                <Owner owner={row.user === null ? null : { id: row.user, name: row.name }} />
+              </td>
               <td class="number">{whole(row.turns)}</td>
               <td class="number">
                 {row.tokensEstimated && '~'}
