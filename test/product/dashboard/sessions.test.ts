@@ -123,7 +123,9 @@ inChromium('sessions, chains and approvals', () => {
     await gateway.say('c', '/loop 1h --now write file-always')
     const waiting = panel(page, 'Waiting for your approval').getByRole('article')
     await eventually(() => waiting.count()).toBe(3)
-    await textOf(page.getByRole('heading', { level: 2 }).first()).toBe('Waiting for your approval')
+    await textOf(page.getByRole('heading', { level: 2 })).toMatch(
+      /^Needs you\nWaiting for your approval\n/,
+    )
     await textOf(rowsOf(page, 'Loops')).toMatch(/Paused\s+Waits for your approval/)
 
     await button(waiting.filter({ hasText: 'file-approved' }), 'Approve').dblclick()
