@@ -1,6 +1,7 @@
 import type { HistoryEntry, Origin } from '../../ports/agent.ts'
 import type { Route } from '../../ports/channel.ts'
 import { CLIENT, OPERATOR } from '../../ports/rights.ts'
+import { withTrueDays } from '../../text/commands/timing/cron-window.ts'
 import type { Approval } from '../approvals/types.ts'
 import type { Chain, ChainPhase, Goal, WaitReason } from '../chains/types.ts'
 import type { Cause, Job, RunningTurn, UserJob, WaitingTurn } from '../jobs/types.ts'
@@ -110,7 +111,9 @@ function upgradeLoop(
 ): Loop {
   const active: LoopPhase = retry ? { kind: 'retrying', ...retry } : { kind: 'scheduled' }
   const phase = halt ? ({ kind: halted, ...halt } as LoopPhase) : active
-  return { ...upgradeWatch(loop), rights: restricted ? CLIENT : OPERATOR, phase }
+  const schedule =
+    loop.schedule.kind === 'cron' ? withTrueDays(loop.schedule, loop.createdAt) : loop.schedule
+  return { ...upgradeWatch(loop), schedule, rights: restricted ? CLIENT : OPERATOR, phase }
 }
 
 function upgradeChain(old: OldChain, attendedAt: number): Chain {

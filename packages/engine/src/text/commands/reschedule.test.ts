@@ -3,6 +3,7 @@ import { withDefaults } from '../../ports/config.ts'
 import { formatRun, type Schedule, scheduleInWords, slotsAfter } from '../schedule/index.ts'
 import { parseCommand, readLoopChange } from './index.ts'
 import { editableSchedule } from './reschedule.ts'
+import { withTrueDays } from './timing/cron-window.ts'
 
 // A Monday, at 08:00.
 const context = { now: Date.UTC(2030, 0, 7, 8), config: withDefaults({ timezone: 'UTC' }) }
@@ -95,12 +96,24 @@ test('listed times that lie outside the window are skipped', () => {
 })
 
 test('a loop that an older release stored with an idle day can be edited', () => {
-  const stored = { ...start('weekdays 9am'), window: { from: 0, days: [1, 2, 3, 4, 5, 6] } }
+  const old = { ...start('weekdays 9am'), window: { from: 0, days: [1, 2, 3, 4, 5, 6] } }
+  const stored = withTrueDays(old, context.now)
   expect(runsOf(edit(stored, '10am'))).toEqual(runsOf(start('weekdays 10am')))
   expect(runsOf(edit(stored, '--tz Asia/Tokyo'))).toEqual(
     runsOf(start('weekdays 9am --tz Asia/Tokyo')),
   )
   expect(runsOf(edit(stored, '--days mon-sat'))).toEqual(runsOf(start('mon-sat 9am')))
+})
+
+test.each([
+  ['weekdays 9am', [1, 2, 3, 4, 5, 6], 'weekdays 9am'],
+  ['weekdays 9am', [0, 1, 3], 'cron "0 9 * * 1,3"'],
+  ['cron "0 9 * * 1#1"', [1, 6], 'cron "0 9 * * 1#1" --days mon'],
+])('%s, stored with the days %j, is %s', (words, days, same) => {
+  const old = { ...start(words), window: { from: 0, days } }
+  const stored = withTrueDays(old, context.now)
+  expect(stored).toEqual(start(same))
+  expect(runsOf(stored)).toEqual(runsOf(old))
 })
 
 test('days that narrow a cron expression are shown in place of its own', () => {

@@ -6,7 +6,6 @@ import { Unclear } from './refusal.ts'
 import { scheduleRequest, typeDays } from './retype.ts'
 import { whenOf } from './schedule.ts'
 import { clockExpressions } from './timing/clock.ts'
-import { withoutIdleDays } from './timing/cron-window.ts'
 import { daysOf } from './timing/window.ts'
 import type { LoopRequest } from './types.ts'
 import { hasOnly, isFrequent, isRepeating } from './when/state.ts'
@@ -25,9 +24,8 @@ export interface Rescheduling {
 
 /** A field that `change` removes is there as `undefined`. */
 export function withKeptSchedule(change: Fields, schedule: Schedule, now: number): Rescheduling {
-  const stored = schedule.kind === 'cron' ? withoutIdleDays(schedule, now) : schedule
   // New days take the place of a routine's own.
-  const present = countedFromPast('days' in change ? daysApart(stored) : stored, now)
+  const present = countedFromPast('days' in change ? daysApart(schedule) : schedule, now)
   if (change.interval === undefined && change.cron === undefined)
     return { request: { ...scheduleRequest(present), ...change } }
   const when = whenOf(change)
