@@ -25,13 +25,12 @@ export function sessionOf(channelId: string): string {
 }
 
 export function envelopeOf({ id, channelId, guildId, user, nick }: Source): Omit<Inbound, 'text'> {
+  const name = nick ?? user.global_name ?? user.username
   return {
     sessionId: sessionOf(channelId),
     agentId: sessionOf(guildId ?? channelId),
     route: { channel: CHANNEL_NAME, address: channelId },
-    from: guildId
-      ? { id: user.id, name: nick ?? user.global_name ?? user.username }
-      : { id: user.id },
+    from: guildId ? { id: user.id, name } : { id: user.id, displayName: name },
     key: id,
   }
 }

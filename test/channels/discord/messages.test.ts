@@ -19,6 +19,17 @@ test('a DM gets a typing sign and then the reply', async () => {
   ])
 })
 
+test('the name of a user in a DM is shown to the operator, and not to the model or the chat', async () => {
+  const stage = await Stage.connected()
+  const dm = stage.discord.dm()
+  stage.discord.write(dm, 'hi')
+  await stage.texts(dm, 1)
+  stage.discord.write(dm, '/loop 5m x')
+  expect((await stage.texts(dm, 2)).join()).not.toContain('Alice')
+  expect(stage.turns).toMatchObject([{ text: 'hi' }])
+  expect((await stage.engine.loops.get(sessionOf(dm)))?.owner?.name).toBe('Alice')
+})
+
 test('in a server it answers mentions and replies, and the model sees who speaks', async () => {
   const stage = await Stage.connected()
   const channel = stage.discord.channel()

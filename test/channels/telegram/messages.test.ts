@@ -17,6 +17,20 @@ describe('a DM', () => {
     expect(stage.turns).toEqual([])
   })
 
+  test('gives its user’s name to the operator, and not to the model or the chat', async () => {
+    const stage = await Stage.start()
+    const { loops, records, sessions } = stage.engine
+    for (const text of ['hello', '/loop 5m x', '/loop status'])
+      expect((await stage.ask(text, { name: 'Ada' })).text).not.toContain('Ada')
+    expect(stage.turns).toMatchObject([{ text: 'hello' }])
+    const user = { id: '111', name: 'Ada' }
+    expect((await loops.get('telegram:111'))?.owner).toEqual(user)
+    expect((await records.messages('telegram:111')).messages[0]?.author).toEqual(user)
+    expect(await records.usageByUser(1)).toMatchObject([{ user: 'telegram:111', name: 'Ada' }])
+    await sessions.erase('telegram:111')
+    expect(await records.usageByUser(1)).toMatchObject([{ name: null }])
+  })
+
   test('is a session, and shows a typing sign for as long as a turn runs', async () => {
     const stage = await Stage.start()
     stage.model = untilAborted

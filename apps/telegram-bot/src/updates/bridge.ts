@@ -189,7 +189,8 @@ function senderOf({ from, sender_chat, is_automatic_forward, chat }: Message): I
   // Behind a chat's name `from` is a placeholder that all anonymous senders share.
   if (sender_chat) return is_automatic_forward ? undefined : { id: `chat:${sender_chat.id}` }
   if (!from || from.is_bot) return undefined
-  return { id: `${from.id}`, name: chat.type === 'private' ? undefined : fullName(from) }
+  const [id, name] = [`${from.id}`, fullName(from)]
+  return chat.type === 'private' ? { id, displayName: name } : { id, name }
 }
 
 function fullName({ first_name, last_name }: User): string {

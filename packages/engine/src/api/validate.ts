@@ -27,12 +27,17 @@ export function checkInbound(inbound: Inbound): Inbound {
       text: replyTo.text && clean(replyTo.text),
       attachments: kindsOf(replyTo.attachments),
     },
-    // On one short line, a name cannot pass for a second speaker.
     from: from && {
       id: from.id,
-      name: from.name && clip(clean(from.name).replace(/\s+/g, ' ').trim(), 64),
+      name: cleanName(from.name),
+      displayName: cleanName(from.displayName),
     },
   }
+}
+
+/** On one short line, a name cannot pass for a second speaker. */
+function cleanName(name: string | undefined): string | undefined {
+  return name && clip(clean(name).replace(/\s+/g, ' ').trim(), 64)
 }
 
 /** A few plain words, since the model reads them as the engine's. */

@@ -110,8 +110,11 @@ export interface Inbound {
   agentId?: string
   /** Where replies go. Default: the session's last route; with none, storing a reply delivers it. */
   route?: Route
-  /** Give `name` in a group, so that the model sees who is speaking. */
-  from?: { id: string; name?: string }
+  /**
+   * Give `name` in a group, so that the model sees who is speaking. In a direct chat give
+   * `displayName`, which only the operator sees.
+   */
+  from?: { id: string; name?: string; displayName?: string }
   /** A second arrival with this key in the session acts no more, and gets the first one's reply. */
   key?: string
   /** Send a command's reply through the channel too, in order and with retries. */

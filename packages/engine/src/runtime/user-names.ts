@@ -1,3 +1,4 @@
+import { shownName } from '../core/session/team.ts'
 import type { Runtime } from './runtime.ts'
 import { loadSnapshots } from './snapshots.ts'
 
@@ -22,8 +23,9 @@ export async function readUserNames(
     const snapshots = await loadSnapshots(runtime, page)
     for (const sessionId of page) {
       const session = snapshots.get(sessionId)?.session
-      for (const { id, name } of session?.users ?? []) {
-        const user = `${session?.route?.channel}:${id}`
+      for (const known of session?.users ?? []) {
+        const user = `${session?.route?.channel}:${known.id}`
+        const name = shownName(known)
         if (name && unnamed.delete(user)) names.set(user, name)
       }
     }

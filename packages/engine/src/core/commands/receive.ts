@@ -9,7 +9,7 @@ import { checkRoom } from '../jobs/queue.ts'
 import type { Cause } from '../jobs/types.ts'
 import { enqueueMessage, fileMessage, readButton, recordMessage } from '../outbox/outbox.ts'
 import { valueKey, waitingFor } from '../session/session.ts'
-import { noteUser, rightsOf } from '../session/team.ts'
+import { authorOf, noteUser, rightsOf } from '../session/team.ts'
 import type { SessionTx } from '../session/tx.ts'
 import type { CommandReply, ReadyCommand, Sender } from './apply.ts'
 import { markAttended, noteHosts, userWrote } from './attendance.ts'
@@ -41,7 +41,7 @@ export function enqueue(
     : ownText(inbound)
   const lapsed = userWrote(tx, written, rights, ownText(inbound), {
     files: contents?.files[0] && contents.files,
-    author: from,
+    author: authorOf(from),
   })
   if (hasOutsideText(inbound)) session.hasOutsideText = true
   const id = randomUUID()
@@ -99,7 +99,7 @@ export function replyToTyped(
     role: 'user',
     origin: 'user',
     text: maskUrls(inbound.text),
-    author: inbound.from,
+    author: authorOf(inbound.from),
   })
   if (command.type === 'loop.start' || command.type === 'loop.edit')
     noteHosts(tx, inbound.text, via.rights)

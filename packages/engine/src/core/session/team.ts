@@ -1,5 +1,5 @@
 import type { Inbound, Route } from '../../ports/channel.ts'
-import type { LoopView } from '../../ports/events.ts'
+import type { LoopView, Message } from '../../ports/events.ts'
 import { may, mayControl, mayManage, OPERATOR, type Rights } from '../../ports/rights.ts'
 import { visible } from '../../text/visible.ts'
 import type { Chain } from '../chains/types.ts'
@@ -31,23 +31,34 @@ export function rightsOf(tx: SessionTx, { route, from }: Omit<Inbound, 'text'>):
 export function noteUser(tx: SessionTx, { route, from }: Omit<Inbound, 'text'>): void {
   if (!from || !adminsOf(tx, route)) return
   const { users = [] } = tx.session
-  const name = from.name ?? users.find(({ id }) => id === from.id)?.name
+  const known = userOf(tx.session, from.id)
+  const name = from.name ?? known?.name
+  const displayName = from.displayName ?? known?.displayName
   const others = users.filter(({ id }) => id !== from.id)
-  tx.session.users = [...others, { id: from.id, name }].slice(-MOST_USERS)
+  tx.session.users = [...others, { id: from.id, name, displayName }].slice(-MOST_USERS)
 }
 
-function userName({ users }: Session, id: string): string | undefined {
-  return users?.find((user) => user.id === id)?.name
+function userOf({ users }: Session, id: string): Inbound['from'] {
+  return users?.find((user) => user.id === id)
+}
+
+/** For the operator. A chat and the model get only `name`. */
+export function shownName(user: Inbound['from']): string | undefined {
+  return user?.name ?? user?.displayName
+}
+
+export function authorOf(from: Inbound['from']): Message['author'] {
+  return from && { id: from.id, name: shownName(from) }
 }
 
 export function ownerView(session: Session, id: string | undefined): LoopView['owner'] {
-  return id === undefined ? null : { id, name: userName(session, id) ?? null }
+  return id === undefined ? null : { id, name: shownName(userOf(session, id)) ?? null }
 }
 
 /** With the id, since anyone can take any name. */
 export function describeUser(session: Session, id: string | undefined): string {
   if (id === undefined) return 'the operator'
-  const name = userName(session, id)
+  const name = userOf(session, id)?.name
   return name ? `${visible(name)} (${id})` : `user ${id}`
 }
 

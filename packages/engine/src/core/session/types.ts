@@ -33,8 +33,8 @@ export interface Session {
   /** Set on a session that was re-keyed, so that work in flight can follow it. */
   movedTo?: string
   attendedAt: number
-  /** Who has written here, on a channel that has admins. In a group they have names. */
-  users?: { id: string; name?: string }[]
+  /** Who has written here, on a channel that has admins. The names are those of `Inbound.from`. */
+  users?: { id: string; name?: string; displayName?: string }[]
   /** The latest time, to the minute, at which a rule saw it. */
   seenAt?: number
   /** Set by `/loop timezone`. */

@@ -5,7 +5,7 @@ import { enqueue, replyToTyped } from '../../core/commands/receive.ts'
 import { replyKeys } from '../../core/commands/reply-target.ts'
 import type { Draft, FileContents } from '../../core/commands/types.ts'
 import { recordMessage } from '../../core/outbox/outbox.ts'
-import { rightsOf } from '../../core/session/team.ts'
+import { authorOf, rightsOf } from '../../core/session/team.ts'
 import type { SessionTx } from '../../core/session/tx.ts'
 import { LoopgateError, messageOf } from '../../ports/errors.ts'
 import { clip } from '../../text/strings.ts'
@@ -64,7 +64,13 @@ function finish(
     if (message.text.trim() || spoken || texts[0] || shown[0])
       enqueue(tx, { ...message, contents }, undefined)
     else if (files[0])
-      recordMessage(tx, { role: 'user', origin: 'user', text: '', files, author: message.from })
+      recordMessage(tx, {
+        role: 'user',
+        origin: 'user',
+        text: '',
+        files,
+        author: authorOf(message.from),
+      })
     else if (!problems[0]) tellSender(tx, UNREADABLE)
     if (spoken) tellSender(tx, `Heard: ${clip(spoken, LONGEST_SHOWN_TRANSCRIPT)}`)
     if (problems[0]) tellSender(tx, problems.join('\n'))
