@@ -60,6 +60,7 @@ export type {
   Page,
   Progress,
   Run,
+  RunningChain,
   RunOutcome,
   SessionView,
   Setup,

@@ -9,6 +9,7 @@ import { count, duration } from '../ui/format.ts'
 import { Pager, usePaging } from '../ui/pager.tsx'
 import { Empty, Heading, Panel, Progress } from '../ui/panel.tsx'
 import { Time } from '../ui/time.tsx'
+import { RunningChains } from './running-chains.tsx'
 import { stopOf } from './stop-reasons.ts'
 
 const PAGE_SIZE = 25
@@ -21,15 +22,11 @@ export function ChainsView(): VNode {
     load: (api) => json(api.chains.$get({ query: { cursor, limit: PAGE_SIZE } })),
     isChangedBy: ({ type }) => type === 'chain',
   })
-  const below = (
-    <p class="muted">
-      Goals, and other steps that an agent took by itself. One that is under way shows in its
-      session.
-    </p>
-  )
+  const below = <p class="muted">Goals, and other steps that an agent took by itself.</p>
   return (
     <>
       <Heading title="Chains" below={below} />
+      <RunningChains />
       <Panel title="Ended chains">
         <Progress of={page} />
         {page.data?.chains.length === 0 && (

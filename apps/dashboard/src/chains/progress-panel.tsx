@@ -2,7 +2,7 @@ import type { ChainLog } from '@loopgate/middleware/responses'
 import type { VNode } from 'preact'
 import { count } from '../ui/format.ts'
 import { Panel } from '../ui/panel.tsx'
-import { Activity } from './goal-progress.tsx'
+import { Activity } from './activity.tsx'
 
 const MARKS = {
   completed: { mark: '✓', label: 'Done' },

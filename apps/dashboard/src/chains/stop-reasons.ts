@@ -20,7 +20,7 @@ const STOPS: Record<string, Standing> = {
 const FINISHED: Standing = { label: 'Finished', tone: 'good' }
 const NEEDS_YOU: Standing = { label: 'Needs you', tone: 'warn' }
 
-/** By the rule that read the last reply, where that gave no next step or holds a goal. */
+/** By the rule that read the last reply, where that gave no next step. */
 const ENDINGS: Record<string, Standing> = {
   finished: FINISHED,
   'label-none': FINISHED,
@@ -33,7 +33,7 @@ const ENDINGS: Record<string, Standing> = {
 
 export function stopOf({ stopReason, because = '', waiting }: ChainLog): Standing {
   const ending = ENDINGS[because]
-  if (waiting?.until === null) return ending?.tone === 'warn' ? ending : NEEDS_YOU
+  if (waiting?.until === null) return { label: 'On hold', tone: 'warn' }
   if (waiting) return { label: 'Waiting', tone: 'calm' }
   if (ending && stopReason === 'no_next_action') return ending
   const [code = ''] = stopReason.split(':', 1)

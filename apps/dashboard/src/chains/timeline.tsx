@@ -30,6 +30,15 @@ export function Timeline({ chain }: { chain: ChainLog }): VNode {
           </div>
         </li>
       )}
+      {chain.omitted && (
+        <li>
+          <span class="marker calm" />
+          <p class="muted">
+            Not shown: {count(chain.omitted.messages, 'older message')} to the goal. See its
+            session.
+          </p>
+        </li>
+      )}
       {chain.iterations.map((step) => (
         <Step key={step.n} step={step} command={chain.goal?.check} />
       ))}

@@ -1,4 +1,5 @@
 import type { VNode } from 'preact'
+import { RunningChains } from '../chains/running-chains.tsx'
 import { LoopList } from '../loops/loop-list.tsx'
 import { NewLoopButton } from '../loops/new-loop.tsx'
 import { ModelNote } from '../loops/setup.tsx'
@@ -15,6 +16,7 @@ export function Overview(): VNode {
       </Heading>
       <ModelNote />
       <NeedsYou />
+      <RunningChains />
       <Usage />
       <LoopList />
     </>

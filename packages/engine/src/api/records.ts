@@ -3,7 +3,7 @@ import { dayUsageOf, usageByUser } from '../core/spending/days.ts'
 import { spendingDay } from '../core/spending/today.ts'
 import { DAY } from '../ports/clock.ts'
 import { listAttention } from '../runtime/attention.ts'
-import { liveLog, readChain } from '../runtime/chain-logs.ts'
+import { listRunningChains, liveLog, readChain } from '../runtime/chain-logs.ts'
 import { followJournal, lastEventId, pageSize, readChains, readTopic } from '../runtime/journal.ts'
 import type { Runtime } from '../runtime/runtime.ts'
 import { loadSnapshot } from '../runtime/snapshots.ts'
@@ -43,6 +43,8 @@ export function recordsOf(runtime: Runtime): Records {
       const { items: chains, next } = await readChains(store, page)
       return { chains, running: liveLog(snapshot), next }
     },
+
+    runningChains: (page = {}) => listRunningChains(runtime, page),
 
     chain: (sessionId, chainId) => readChain(runtime, sessionId, chainId),
 

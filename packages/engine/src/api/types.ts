@@ -17,6 +17,7 @@ import type {
   Message,
   Page,
   Run,
+  RunningChain,
   Setup,
   UserUsage,
 } from '../ports/events.ts'
@@ -214,6 +215,11 @@ export interface Records {
   chains(
     query?: Page & { sessionId?: string },
   ): Promise<{ chains: ChainLog[]; running: ChainLog | null; next: string | null }>
+  /**
+   * The goals and chains of all sessions that have not ended.
+   * @internal
+   */
+  runningChains(page?: Page): Promise<{ chains: RunningChain[]; next: string | null }>
   /** A running or ended chain. Rejects with `not_found` if there is none. */
   chain(sessionId: string, chainId: string): Promise<ChainLog>
   /**

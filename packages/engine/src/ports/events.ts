@@ -165,6 +165,8 @@ export interface ChainLog {
   /** The turns that started: continuations, and answers to the messages that steered a goal. */
   totalTurns: number
   iterations: ChainIteration[]
+  /** What `iterations` no longer holds: a goal's older messages, and the turns that they took. */
+  omitted?: { messages: number; turns: number }
   errors: string[]
   /** The rule that stopped it, such as `finished`, `question` or `blocked`, or that holds its goal. */
   because?: string
@@ -190,6 +192,15 @@ export interface ChainLog {
   waiting?: { for: 'time' | 'machine' | 'model' | 'user'; until: number | null }
   /** While it runs: the calls approved with `always`. */
   grants?: string[]
+}
+
+/** A goal or chain that has not ended, without its steps. */
+export interface RunningChain
+  extends Pick<ChainLog, 'chainId' | 'totalTurns' | 'owner' | 'waiting'> {
+  sessionId: string
+  /** The start of a goal's condition, or of another chain's first step. */
+  title: string
+  progress: Progress
 }
 
 export interface GoalView {

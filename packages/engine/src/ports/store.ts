@@ -106,7 +106,7 @@ export interface SessionRow extends StoredSession {
 /** Sessions with a goal on hold, with a loop in trouble, and with a loop that a user paused. */
 export type AttentionList = 'held' | 'failing' | 'set-aside'
 
-export type ListName = 'loops' | 'approvals' | 'listeners' | AttentionList
+export type ListName = 'loops' | 'approvals' | 'listeners' | 'chains' | AttentionList
 
 export interface ListQuery {
   list: ListName

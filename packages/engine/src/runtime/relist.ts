@@ -1,15 +1,18 @@
-import { ATTENTION_LISTS, isOnList } from '../core/reconcile/attention.ts'
+import { ATTENTION_LISTS } from '../core/reconcile/attention.ts'
 import { newSession } from '../core/session/session.ts'
-import type { Changes, Store, StoredSession, Transaction } from '../ports/store.ts'
+import type { Changes, ListName, Store, StoredSession, Transaction } from '../ports/store.ts'
 import { readDocuments, sessionOf } from './documents.ts'
 import type { Runtime } from './runtime.ts'
 import { noChanges } from './scheduler/changes.ts'
-import { addListings } from './scheduler/listings.ts'
+import { addListings, belongsOn } from './scheduler/listings.ts'
 
 /** The migration to format 2 leaves this value where it finds sessions. */
 const UNLISTED = 'unlisted'
-/** Present once every session is on the lists of what needs attention. */
-const ATTENTION_LISTED = 'attention-listed'
+/** Lists that came later. Each `key` is present once every session is on its lists. */
+const LATER: { key: string; lists: readonly ListName[] }[] = [
+  { key: 'attention-listed', lists: ATTENTION_LISTS },
+  { key: 'chains-listed', lists: ['chains'] },
+]
 const SESSIONS_PER_PAGE = 500
 
 const attempts = new WeakMap<Store, Promise<void>>()
@@ -31,20 +34,26 @@ export function relistOldSessions(runtime: Runtime): Promise<void> {
 }
 
 async function relist({ store, clock }: Runtime): Promise<void> {
-  const marks = await store.readValues([UNLISTED, ATTENTION_LISTED])
+  const marks = await store.readValues([UNLISTED, ...LATER.map(({ key }) => key)])
   if (marks.has(UNLISTED)) {
-    await visitSessions(store, { key: UNLISTED, value: null }, async (changes, rows) => {
+    await visitSessions(store, [{ key: UNLISTED, value: null }], async (changes, rows) => {
       for (const row of rows) addSession(changes, row, Math.floor(clock.now()))
     })
   }
-  if (!marks.has(ATTENTION_LISTED))
-    await visitSessions(store, { key: ATTENTION_LISTED, value: 'true' }, addAttention)
+  const missing = LATER.filter(({ key }) => !marks.has(key))
+  if (missing.length === 0) return
+  const lists = missing.flatMap((later) => later.lists)
+  await visitSessions(
+    store,
+    missing.map(({ key }) => ({ key, value: 'true' })),
+    (changes, rows, transaction) => addToLists(lists, changes, rows, transaction),
+  )
 }
 
-/** One commit for each page of sessions. The last also writes `mark`. */
+/** One commit for each page of sessions. The last also writes `marks`. */
 async function visitSessions(
   store: Store,
-  mark: Changes['values'][number],
+  marks: Changes['values'],
   visit: (changes: Changes, rows: StoredSession[], transaction: Transaction) => Promise<void>,
 ): Promise<void> {
   let ids: string[] = []
@@ -53,21 +62,22 @@ async function visitSessions(
     await store.transact(async (transaction) => {
       const changes = noChanges()
       if (ids.length > 0) await visit(changes, await transaction.lock(ids), transaction)
-      if (ids.length < SESSIONS_PER_PAGE) changes.values.push(mark)
+      if (ids.length < SESSIONS_PER_PAGE) changes.values.push(...marks)
       return changes
     })
   } while (ids.length === SESSIONS_PER_PAGE)
 }
 
-async function addAttention(
+async function addToLists(
+  lists: ListName[],
   changes: Changes,
   rows: StoredSession[],
   transaction: Transaction,
 ): Promise<void> {
   for (const document of await readDocuments(transaction, rows)) {
     try {
-      for (const list of ATTENTION_LISTS) {
-        if ('session' in document && isOnList(document.session, list))
+      for (const list of lists) {
+        if ('session' in document && belongsOn(document.session, list))
           changes.listings.push({ list, sessionId: document.id, search: '' })
       }
     } catch {

@@ -1,5 +1,5 @@
 import { createRoute, z } from '@hono/zod-openapi'
-import type { Engine } from '@loopgate/engine'
+import type { Engine, RunningChain } from '@loopgate/engine'
 import { json, jsonBody, newApi, pageQuery, refusals, sessionFilter } from './describe.ts'
 import { idempotencyHeader } from './messages.ts'
 import type { GoalDiff } from './responses.ts'
@@ -21,6 +21,33 @@ const list = createRoute({
   tags: ['Chains'],
   request: { query: z.object({ sessionId: sessionFilter, ...pageQuery(100) }) },
   responses: { 200: json('A page', page), ...refusals },
+})
+
+const runningSchema = z
+  .object({
+    chainId: z.string(),
+    sessionId: z.string(),
+    title: z.string().describe("The start of a goal's condition, or of another chain's first step"),
+    totalTurns: chainSchema.shape.totalTurns,
+    owner: chainSchema.shape.owner,
+    waiting: chainSchema.shape.waiting,
+    progress: chainSchema.shape.progress
+      .unwrap()
+      .describe('As in a `progress` event. Its `goal` is null for a chain that is no goal'),
+  })
+  .openapi('RunningChain') satisfies z.ZodType<RunningChain>
+
+const listRunning = createRoute({
+  method: 'get',
+  path: '/api/chains/running',
+  operationId: 'listRunningChains',
+  summary: 'List the goals and chains that have not ended, by session',
+  tags: ['Chains'],
+  request: { query: z.object(pageQuery(100)) },
+  responses: {
+    200: json('A page', z.object({ chains: z.array(runningSchema), next })),
+    ...refusals,
+  },
 })
 
 const newGoal = z
@@ -99,6 +126,9 @@ export function chainsApi({ records, goals }: Engine) {
       return c.json(await goals.start(sessionId, request, key), 201)
     })
     .openapi(list, async (c) => c.json(await records.chains(c.req.valid('query')), 200))
+    .openapi(listRunning, async (c) =>
+      c.json(await records.runningChains(c.req.valid('query')), 200),
+    )
     .openapi(show, async (c) =>
       c.json(
         await records.chain(c.req.valid('query').sessionId, c.req.valid('param').chainId),

@@ -13,6 +13,7 @@ export type {
   LoopView,
   Message,
   Run,
+  RunningChain,
   Setup,
   UserUsage,
 } from '@loopgate/engine'

@@ -248,6 +248,12 @@ export const chainSchema = z
           .optional(),
       }),
     ),
+    omitted: z
+      .object({ messages: z.int(), turns: z.int() })
+      .optional()
+      .describe(
+        "`iterations` keeps a goal's last 20 messages. These are the others, and the turns that they took, which the totals include",
+      ),
     errors: z.array(z.string()),
     because: z
       .string()

@@ -21,8 +21,11 @@ export function stepsRun({ iterations }: Pick<Chain, 'iterations'>): number {
 }
 
 /** The turns that answered a user's message to a goal. */
-export function answersGiven({ iterations }: Pick<Chain, 'iterations'>): number {
-  return iterations.filter(({ kind }) => kind === 'message').length
+export function answersGiven({
+  iterations,
+  omitted,
+}: Pick<Chain, 'iterations' | 'omitted'>): number {
+  return iterations.filter(({ kind }) => kind === 'message').length + (omitted?.messages ?? 0)
 }
 
 /** Nothing of it runs or is about to: it waits for a time or for the user. */
@@ -71,7 +74,7 @@ export function logOf(
   chain: Chain,
   stop: Pick<ChainLog, 'stopReason' | 'because' | 'errors'>,
 ): ChainLog {
-  const { goal, iterations, spent = { tokens: 0 } } = chain
+  const { goal, iterations, omitted, spent = { tokens: 0 } } = chain
   return {
     chainId: chain.id,
     sessionKey: snapshot.id,
@@ -79,8 +82,10 @@ export function logOf(
     startedAt: chain.startedAt,
     endedAt: Math.max(snapshot.now, chain.startedAt),
     ...stop,
-    totalTurns: iterations.filter(({ result }) => result !== NOT_RUN).length,
+    totalTurns:
+      iterations.filter(({ result }) => result !== NOT_RUN).length + (omitted?.turns ?? 0),
     iterations,
+    omitted,
     request: clip(chain.request, LOGGED_REQUEST),
     firstReply: chain.firstReply,
     lastReply: chain.lastReply,

@@ -72,7 +72,8 @@ export function goOn(tx: SessionTx, chain: Chain, next: Next): void {
 export function addIteration({ now }: SessionTx, chain: Chain, next: Next): void {
   const { iterations } = chain
   chain.outage = undefined
-  iterations.push({ n: iterations.length + 1, ...next, enqueuedAt: now, result: NOT_RUN })
+  const n = iterations.length + (chain.omitted?.turns ?? 0) + 1
+  iterations.push({ n, ...next, enqueuedAt: now, result: NOT_RUN })
 }
 
 export function makeDue({ now }: SessionTx, chain: Chain, next: 'step' | 'check'): void {

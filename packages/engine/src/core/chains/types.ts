@@ -1,5 +1,5 @@
 import type { Route } from '../../ports/channel.ts'
-import type { ChainIteration, ChangesView, GoalView } from '../../ports/events.ts'
+import type { ChainIteration, ChainLog, ChangesView, GoalView } from '../../ports/events.ts'
 import type { Rights } from '../../ports/rights.ts'
 import type { GoalSpec } from '../../text/commands/goal.ts'
 import type { Grant } from '../approvals/types.ts'
@@ -18,6 +18,7 @@ export interface Chain {
   /** The user's message that began it. */
   request: string
   iterations: ChainIteration[]
+  omitted?: ChainLog['omitted']
   grants?: Grant[]
   /** The chat knows that it waits, and no step has run at once since. */
   toldOfWait?: boolean

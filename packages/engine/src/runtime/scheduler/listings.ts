@@ -17,12 +17,13 @@ export interface Listed {
   tickingId: string | undefined
 }
 
-const LISTS: ListName[] = ['loops', 'approvals', 'listeners', ...ATTENTION_LISTS]
+const LISTS: ListName[] = ['loops', 'approvals', 'listeners', 'chains', ...ATTENTION_LISTS]
 
-function belongsOn(session: Session, list: ListName): boolean {
+export function belongsOn(session: Session, list: ListName): boolean {
   if (list === 'loops') return session.loops.length > 0
   if (list === 'approvals') return requestsOf(session).length > 0
   if (list === 'listeners') return session.loops.some(needsListener)
+  if (list === 'chains') return session.chain !== undefined
   return isOnList(session, list)
 }
 
