@@ -78,7 +78,7 @@ describe('replies', () => {
     async (code) => {
       const stage = await Stage.connected()
       const dm = stage.discord.dm()
-      const text = `[docs](https://example.com) ${'*a*'.repeat(600)}`
+      const text = `[docs](https://example.com) ${'*a*,'.repeat(450)}`
       stage.model = () => text
       stage.discord.fail({ on: posts(dm), status: 400, code })
       stage.discord.write(dm, 'hello')
