@@ -1,4 +1,4 @@
-// A loop, a goal and an approval in every phase, as a crash leaves them. The samples were written
+// A loop, a goal and an approval in every phase, as a crash leaves them. v2-phases/ was written
 // by release 0.2.0, with this folder's code copied into a checkout of it.
 import { type Agent, createEngine, MINUTE, openStore, type Sources } from '@loopgate/engine'
 import { until } from '../conformance/rig.ts'

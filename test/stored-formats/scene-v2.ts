@@ -9,7 +9,7 @@ export const LONG_PROMPT = `review these: ${'Zoë 🦉 wrote a line. '.repeat(70
 
 const script: Script = (request) => {
   const { user, last } = request
-  if (user.includes('first look') && last.role !== 'tool') {
+  if (user.includes('for the first time') && last.role !== 'tool') {
     const note = { tool: 'loop_note', input: { text: 'lowest so far: 349' } }
     return { calls: [note, { tool: 'loop_watch', input: { ignore: ['* views'] } }] }
   }

@@ -1,5 +1,12 @@
 import { type AgentOptions, createAgent, createModel, type ModelOptions } from '@loopgate/agent'
-import { createEngine, type Delivery, type EngineOptions, openStore } from '@loopgate/engine'
+import {
+  type Channel,
+  createEngine,
+  type Delivery,
+  type EngineOptions,
+  type Outgoing,
+  openStore,
+} from '@loopgate/engine'
 import { until } from '../conformance/rig.ts'
 import { type Script, startFakeModel } from '../fakes/model.ts'
 import { ManualClock } from '../support/manual-clock.ts'
@@ -21,6 +28,8 @@ export interface Props {
   price?: ModelOptions['price']
   fetchAllow?: AgentOptions['fetchAllow']
   sources?: EngineOptions['sources']
+  options?: Partial<EngineOptions>
+  channel?: Partial<Channel>
 }
 
 /** The engine with the built-in agent, whose histories and parked turns are stored too. Not yet started. */
@@ -47,14 +56,22 @@ export async function openStage(url: string, home: string, now: number, props: P
     clock,
     logger,
     rules: { timezone: 'UTC' },
+    ...props.options,
   })
-  const chat = { heard: [] as [address: string, text: string][], downFor: '' }
+  const chat = {
+    heard: [] as [address: string, text: string][],
+    sent: [] as Outgoing[],
+    downFor: '',
+  }
   engine.channels.add({
     name: 'telegram',
     access: { allows: (id) => id === '111', setting: 'TELEGRAM_ALLOWED_USERS' },
-    async deliver({ address, text }): Promise<Delivery> {
+    ...props.channel,
+    async deliver(message): Promise<Delivery> {
+      const { address, text } = message
       if (address === chat.downFor) return { status: 'later', reason: 'Telegram is down' }
       chat.heard.push([address, text])
+      chat.sent.push(message)
       return { status: 'sent' }
     },
   })

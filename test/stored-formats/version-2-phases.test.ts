@@ -1,4 +1,4 @@
-// Every later release must pass this on the files in v2-phases/, which never change.
+// Every later release must pass this on the files in v2-phases/ and v3-phases/, which never change.
 import { fileURLToPath } from 'node:url'
 import { MINUTE, type Turn } from '@loopgate/engine'
 import { describe, expect, onTestFinished } from 'vitest'
@@ -6,8 +6,8 @@ import { temporaryFolder } from '../support/temporary.ts'
 import { fromEachSample } from './samples.ts'
 import { openPhases } from './scene-v2-phases.ts'
 
-describe('version 2 goes on from every phase', () =>
-  fromEachSample(fileURLToPath(new URL('v2-phases', import.meta.url)), async (url) => {
+describe.each(['v2-phases', 'v3-phases'])('%s goes on from every phase', (name) =>
+  fromEachSample(fileURLToPath(new URL(name, import.meta.url)), async (url) => {
     const turns: Turn[] = []
     const { engine, clock, errors, heard, settle, send, requestIn } = await openPhases(
       url,
@@ -80,4 +80,5 @@ describe('version 2 goes on from every phase', () =>
     await send('goal-on-hold', 'use port 80')
     await expect.poll(() => metGoals()).toHaveLength(8)
     expect(errors).toEqual([])
-  }))
+  }),
+)

@@ -1,4 +1,4 @@
-// Every later release must pass these on the files in v2/, which never change once it is released.
+// Every later release must pass these on the files in v2/ and v3-watches/, which never change.
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
@@ -84,15 +84,16 @@ async function expectToGoOn(stage: Stage, home: string) {
   expect(tick?.tools).not.toContain('shell')
 }
 
-describe('version 2 opens whole and goes on', () =>
-  fromEachSample(V2, async (url) => {
+describe.each(['v2', 'v3-watches'])('%s opens whole and goes on', (name) =>
+  fromEachSample(fileURLToPath(new URL(name, import.meta.url)), async (url) => {
     const home = temporaryFolder()
     const stage = await opened(url, home)
     await stage.engine.start()
     await expectShown(stage)
     await expectToGoOn(stage, home)
     expect([stage.problems, stage.model.violations]).toEqual([[], []])
-  }))
+  }),
+)
 
 test("a chain log is still written in version 2's form", async () => {
   const home = copyOf(V2)
