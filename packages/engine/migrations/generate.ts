@@ -12,7 +12,7 @@ import { appendFileSync, existsSync, readFileSync, rmSync, writeFileSync } from 
 import { readMigrationFiles } from 'drizzle-orm/migrator'
 
 /** The format version of the last release. Raise it with a release: migrations up to it never change. */
-const RELEASED = 2
+const RELEASED = 3
 /** libSQL tables with small rows that are read by key. */
 const WITHOUT_ROWID = ['activity', 'listings', 'usage', 'user_usage']
 
