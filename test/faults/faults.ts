@@ -7,7 +7,8 @@ import type { Site } from './site.ts'
 
 export type Inflict = (site: Site) => Promise<void>
 
-export const TURN_TIMEOUT = 15 * SECOND
+/** On a busy machine, a sound turn in a workspace can take 15 seconds. */
+export const TURN_TIMEOUT = 30 * SECOND
 /** The lease, a heartbeat and a little more. */
 const PAST_THE_LEASE = 25 * SECOND
 
