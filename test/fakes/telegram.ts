@@ -31,6 +31,8 @@ export interface Call {
   params: Params
   /** Absent until it is answered. */
   status?: number
+  /** Why it was refused. */
+  refusal?: string
 }
 
 /** Runs before a method. Throw a `Refusal`, return `'drop'` to cut the connection, or stall. */
@@ -180,6 +182,7 @@ export class FakeTelegram {
         error instanceof Refusal ? error : new Refusal(400, `Bad Request: ${error}`)
       body = { ok: false, error_code: code, description: message, parameters }
       call.status = code
+      call.refusal = message
     }
     response.writeHead(call.status, { 'content-type': 'application/json' })
     response.end(JSON.stringify(body))

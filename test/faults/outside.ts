@@ -88,9 +88,15 @@ export class Outside {
 
   async close(): Promise<void> {
     const refused = this.telegram.calls.filter(({ status }) => status === 400)
+    // A fault between an edit and its record makes the edit come again, which changes nothing.
+    const repeats = refused
+      .filter(({ refusal }) => refusal?.includes('message is not modified'))
+      .slice(0, this.history.faults.length)
     this.history.oddities.push(
       ...this.model.violations,
-      ...refused.map(({ method }) => `Telegram refused a ${method}`),
+      ...refused
+        .filter((call) => !repeats.includes(call))
+        .map(({ method, refusal }) => `Telegram refused ${method}: ${refusal}`),
     )
     await Promise.all([
       this.model.close(),
