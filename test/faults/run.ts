@@ -99,8 +99,11 @@ if (names.length === 0)
 if (!(eventKills > 0)) throw new Error('--event-kills takes a number from 1 up.')
 const command = copyOfBundle(values.plant)
 console.log(`Seed ${values.seed}: ${names.join(', ')}…`)
+const running = plans.map((plan) => run(plan, command))
+// Six sites at once starve two cores, so in a long run the hooks wait until one site has ended.
+if (values.long && running.length > 0) await Promise.race(running)
 const rows = await Promise.all([
-  ...plans.map((plan) => run(plan, command)),
+  ...running,
   ...events.map((plan) =>
     runEvents(command, plan, new Random(`${values.seed}/${plan.name}`), () => interrupted),
   ),
