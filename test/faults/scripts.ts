@@ -114,7 +114,8 @@ export function readPrompt(
     session,
     n: n === undefined ? undefined : Number(n),
     shown: shown.length > 0 ? shown : undefined,
-    waits: verb === 'build' || (verb === 'built' && n === '1') || undefined,
+    // After a compaction, a continuation repeats the user's request. That is no new order.
+    waits: (verb === 'build' && !n) || (verb === 'built' && n === '1') || undefined,
     quiet: /^(goal|workspace)/.test(subject) && session.startsWith('telegram:') ? {} : undefined,
   }
 }
