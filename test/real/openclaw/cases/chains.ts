@@ -37,10 +37,15 @@ export function chains() {
       endedAt: expect.any(Number),
       stopReason: 'no_next_action',
       totalTurns: 2,
-      iterations: [
-        { n: 1, action: 'run the tests', enqueuedAt: expect.any(Number), result: 'ok' },
-        { n: 2, action: 'fix the parser', enqueuedAt: expect.any(Number), result: 'ok' },
-      ].map((step, index) => ({ ...step, reply: shown[index + 1] })),
+      iterations: ['run the tests', 'fix the parser'].map((action, index) => ({
+        n: index + 1,
+        action,
+        enqueuedAt: expect.any(Number),
+        startedAt: expect.any(Number),
+        endedAt: expect.any(Number),
+        result: 'ok',
+        reply: shown[index + 1],
+      })),
       errors: [],
       because: 'no-step',
       request: 'port the module',
@@ -49,6 +54,7 @@ export function chains() {
       tokens: expect.any(Number),
       cost: null,
       costPartial: false,
+      owner: null,
     })
   })
 
