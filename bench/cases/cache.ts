@@ -10,9 +10,9 @@ const pathOf = (file: string) =>
   fileURLToPath(new URL(`../../test/real/model-servers/${file}`, import.meta.url))
 
 export async function run(): Promise<Row[]> {
-  const command = [pathOf('isolated.sh'), process.execPath, '--import', 'tsx', pathOf('reuse.ts')]
+  const command = [process.execPath, '--import', 'tsx', pathOf('reuse.ts')]
   const ticks: { promptTokens: number; cachedTokens: number }[] = JSON.parse(
-    execFileSync('bash', command, { encoding: 'utf8' }),
+    execFileSync('bash', [pathOf('isolated.sh'), 'llama-server', ...command], { encoding: 'utf8' }),
   )
   const shareOf = (tick: (typeof ticks)[number]) => tick.cachedTokens / tick.promptTokens
   const worst = ticks.reduce((a, b) => (shareOf(a) <= shareOf(b) ? a : b))
