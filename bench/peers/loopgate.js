@@ -15,6 +15,11 @@ const reply = async (turn) => {
 
 /** Makes the loops in the past, on a set clock, and runs `plan.history` ticks of each there. */
 export async function seed(plan) {
+  // A database that was never started on counts as upgraded, and the worker would read all of it once.
+  const first = createEngine({ store: await openStore(plan.url), agent: { run: reply } })
+  await first.start()
+  await first.stop()
+
   const history = plan.history ?? 0
   let now = 0
   const clock = { now: () => now, after }

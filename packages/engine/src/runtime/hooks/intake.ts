@@ -20,6 +20,8 @@ import type { Runtime } from '../runtime.ts'
 const LARGE_BODY = 100_000
 /** What one hook may add to one commit, and so how long its flood can keep a command waiting. */
 const BATCH = { events: 100, characters: 1_000_000 }
+/** Turns of the event loop. They let a request that has just come finish its look-up and join the commit. */
+const GATHERING_TURNS = 3
 const NAME_CHARACTERS = 100
 
 interface Waiting {
@@ -122,7 +124,7 @@ export class Intake implements Hooks {
   async #drain({ sessionId, loopId }: HookRecord, waiting: Waiting[]): Promise<void> {
     this.#waiting.set(loopId, waiting)
     while (waiting.length > 0) {
-      await nextMacrotask()
+      for (let turn = 0; turn < GATHERING_TURNS; turn++) await nextMacrotask()
       const batch = waiting.splice(0, batchSize(waiting))
       try {
         const outcomes = await this.#runtime.scheduler.submit({
