@@ -55,14 +55,17 @@ test('tokens cancel it too, also at a list price', async () => {
 })
 
 test('an agent that ignores the cancel is killed', async () => {
+  // It can come and go between two polls, so it is counted at the cancel.
+  let aliveAtCancel = 0
   const { say, clock, home } = await startWithFake(async (prompt) => {
     await prompt.update(usage(1000, 2))
     await untilCanceled(prompt)
+    aliveAtCancel = processesIn(home).length
     void clock.advance(3 * SECOND)
     return new Promise(() => {})
   }, CLAUDE)
   await say('/loop 1h --now --budget $1 work')
-  await expect.poll(() => processesIn(home), PATIENT).not.toEqual([])
+  await expect.poll(() => aliveAtCancel, PATIENT).toBeGreaterThan(0)
   await expect.poll(() => processesIn(home), PATIENT).toEqual([])
 })
 
